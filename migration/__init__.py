@@ -1,0 +1,1 @@
+"""Moves TensorFlow 1 queue code to tf.data, with proof."""

@@ -1,0 +1,1 @@
+"""Keeps TensorFlow 1 queue code working on current TensorFlow."""

@@ -1,0 +1,62 @@
+"""A finding: one thing the user should know, with its place in their source and its fix."""
+
+import json
+import sys
+import threading
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Literal
+
+from tf1_queues.atomic import replacing
+
+Severity = Literal["error", "warning", "note"]
+
+
+@dataclass(frozen=True)
+class Finding:
+    severity: Severity
+    code: str
+    message: str
+    fix: str = ""
+    file: str | None = None
+    line: int | None = None
+
+    @property
+    def place(self) -> str:
+        if self.file is None:
+            return ""
+        return self.file if self.line is None else f"{self.file}:{self.line}"
+
+    def __str__(self) -> str:
+        heading = f"{self.severity}: {self.message} [{self.code}]"
+        text = f"{self.place}: {heading}" if self.place else heading
+        return f"{text}\n  fix: {self.fix}" if self.fix else text
+
+
+class FindingLog:
+    """The findings of one run. Each is printed to stderr once, when any thread adds it."""
+
+    def __init__(self) -> None:
+        self._findings: list[Finding] = []
+        self._lock = threading.RLock()
+
+    def add(self, finding: Finding) -> None:
+        with self._lock:
+            if finding not in self._findings:
+                self._findings.append(finding)
+                print(finding, file=sys.stderr, flush=True)
+
+    def __iter__(self) -> Iterator[Finding]:
+        with self._lock:
+            return iter(list(self._findings))
+
+    @property
+    def has_error(self) -> bool:
+        return any(finding.severity == "error" for finding in self)
+
+
+def write_report(findings: Iterable[Finding], path: Path) -> None:
+    report = {"findings": [asdict(finding) for finding in findings]}
+    with replacing(path) as draft:
+        draft.write_text(json.dumps(report, indent=2) + "\n", encoding="utf-8")
