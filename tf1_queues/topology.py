@@ -1,0 +1,205 @@
+"""Reads a built graph: its queues and readers, which runner fills which queue, and from what."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import tensorflow as tf
+
+from tf1_queues.places import Place, place_of
+from tf1_queues.readers import (
+    FileNames,
+    FixedLengthRecords,
+    Reader,
+    TextLines,
+    TFRecords,
+    WholeFiles,
+)
+
+
+def _both_versions(*names: str) -> frozenset[str]:
+    return frozenset(name + suffix for name in names for suffix in ("", "V2"))
+
+
+QUEUE_OPS = _both_versions("FIFOQueue", "RandomShuffleQueue", "PaddingFIFOQueue", "PriorityQueue")
+ENQUEUE_OPS = _both_versions("QueueEnqueue", "QueueEnqueueMany")
+DEQUEUE_OPS = _both_versions("QueueDequeue", "QueueDequeueMany", "QueueDequeueUpTo")
+READ_OPS = _both_versions("ReaderRead", "ReaderReadUpTo")
+CLOSE_OPS = _both_versions("QueueClose")
+# A tap is an op that takes elements out of a queue.
+TAP_OPS = DEQUEUE_OPS | READ_OPS
+_HANDLE_CARRIERS = {"Identity", "RefIdentity", "Switch", "RefSwitch", "Enter", "RefEnter"}
+
+
+@dataclass(eq=False)
+class Queue:
+    """A queue op with every op that uses it, and the runners that put elements into it."""
+
+    op: tf.Operation
+    enqueues: list[tf.Operation] = field(default_factory=list)
+    taps: list[tf.Operation] = field(default_factory=list)
+    closes: list[tf.Operation] = field(default_factory=list)
+    other_uses: list[tf.Operation] = field(default_factory=list)
+    runners: list[Runner] = field(default_factory=list)
+
+    @property
+    def name(self) -> str:
+        return str(self.op.name)
+
+    @property
+    def kind(self) -> str:
+        """FIFOQueue, RandomShuffleQueue, PaddingFIFOQueue or PriorityQueue."""
+        return kind_of(self.op)
+
+    @property
+    def capacity(self) -> int:
+        """Negative means unbounded."""
+        return int(self.op.get_attr("capacity"))
+
+    @property
+    def min_after_dequeue(self) -> int:
+        shuffles = self.kind == "RandomShuffleQueue"
+        return int(self.op.get_attr("min_after_dequeue")) if shuffles else 0
+
+    @property
+    def place(self) -> Place:
+        return place_of(self.op)
+
+
+@dataclass(eq=False)
+class Runner:
+    """A QueueRunner. Each of its threads runs one of `steps` again and again."""
+
+    queue_runner: Any
+    steps: list[tf.Operation]
+    fills: list[Queue]
+    taps: list[tf.Operation]
+
+
+class Topology:
+    """A snapshot of `graph`. Pass `queue_runners` to add those that no collection holds."""
+
+    def __init__(self, graph: tf.Graph, queue_runners: Iterable[Any] = ()) -> None:
+        self.graph = graph
+        self.queues = {op: _queue(op) for op in graph.get_operations() if op.type in QUEUE_OPS}
+        registered = graph.get_collection(tf.compat.v1.GraphKeys.QUEUE_RUNNERS)
+        self.runners = [self._runner(each) for each in dict.fromkeys([*registered, *queue_runners])]
+
+    def queue_of(self, op: tf.Operation) -> Queue | None:
+        """The queue that an enqueue, dequeue, read, close or size op uses, if the graph fixes it."""
+        return self.queues.get(resource_of(op.inputs[1 if op.type in READ_OPS else 0]))
+
+    def queues_behind(self, taps: Iterable[tf.Operation]) -> list[Queue]:
+        """Every queue whose elements can reach `taps`, nearest first."""
+        found: dict[Queue, None] = {}
+        waiting = list(taps)
+        for tap in waiting:
+            queue = self.queue_of(tap)
+            if queue is not None and queue not in found:
+                found[queue] = None
+                waiting += [tap for runner in queue.runners for tap in runner.taps]
+        return list(found)
+
+    def _runner(self, queue_runner: Any) -> Runner:
+        steps = [getattr(step, "op", step) for step in queue_runner.enqueue_ops]
+        needed = ancestors(steps)
+        fills = [queue for queue in self.queues.values() if _is_filled_by(queue, needed)]
+        runner = Runner(queue_runner, steps, fills, [op for op in needed if op.type in TAP_OPS])
+        for queue in fills:
+            queue.runners.append(runner)
+        return runner
+
+
+def kind_of(op: tf.Operation) -> str:
+    return str(op.type).removesuffix("V2")
+
+
+def ancestors(
+    targets: Iterable[tf.Operation | tf.Tensor],
+    *,
+    fed: Collection[str] = (),
+    stop_at: Callable[[tf.Operation], bool] = lambda op: False,
+) -> list[tf.Operation]:
+    """The ops that run when `targets` are fetched with the tensors named in `fed` fed.
+
+    An op that meets `stop_at` is included without its own inputs. Ops come in the order built.
+    """
+    waiting = [
+        each if isinstance(each, tf.Operation) else each.op
+        for each in targets
+        if each.name not in fed
+    ]
+    seen = set(waiting)
+    while waiting:
+        op = waiting.pop()
+        if stop_at(op):
+            continue
+        parents = [tensor.op for tensor in op.inputs if not fed or tensor.name not in fed]
+        for parent in (*parents, *op.control_inputs):
+            if parent not in seen:
+                seen.add(parent)
+                waiting.append(parent)
+    return sorted(seen, key=lambda op: op._id)
+
+
+def resource_of(handle: tf.Tensor) -> tf.Operation:
+    """The op that made a queue, reader, table or variable, behind any control flow."""
+    while handle.op.type in _HANDLE_CARRIERS:
+        handle = handle.op.inputs[0]
+    return handle.op
+
+
+def uses_of(resource: tf.Operation) -> list[tf.Operation]:
+    """The ops that use a queue, reader, table or variable, behind any control flow."""
+    found, waiting = set(), [resource]
+    while waiting:
+        for output in waiting.pop().outputs:
+            for consumer in output.consumers():
+                carries = consumer.type in _HANDLE_CARRIERS and consumer.inputs[0] is output
+                if carries:
+                    waiting.append(consumer)
+                else:
+                    found.add(consumer)
+    return sorted(found, key=lambda op: op._id)
+
+
+def reader_of(read: tf.Operation) -> Reader | None:
+    """How a read op divides files into records; None for a reader with no counterpart here."""
+    op = resource_of(read.inputs[0])
+    match kind_of(op):
+        case "TFRecordReader":
+            return TFRecords(op.get_attr("compression_type").decode())
+        case "TextLineReader":
+            return TextLines(op.get_attr("skip_header_lines"))
+        case "WholeFileReader":
+            return WholeFiles()
+        case "IdentityReader":
+            return FileNames()
+        case "FixedLengthRecordReader" if op.type == kind_of(op) or not op.get_attr("encoding"):
+            sizes = {
+                name: op.get_attr(name) for name in ("header_bytes", "footer_bytes", "hop_bytes")
+            }
+            return FixedLengthRecords(op.get_attr("record_bytes"), **sizes)
+    return None
+
+
+def _queue(op: tf.Operation) -> Queue:
+    queue = Queue(op)
+    for use in uses_of(op):
+        if use.type in ENQUEUE_OPS:
+            queue.enqueues.append(use)
+        elif use.type in TAP_OPS:
+            queue.taps.append(use)
+        elif use.type in CLOSE_OPS:
+            queue.closes.append(use)
+        else:
+            queue.other_uses.append(use)
+    return queue
+
+
+def _is_filled_by(queue: Queue, ops: Collection[tf.Operation]) -> bool:
+    # Under TF2's control flow a conditional enqueue hides in the function of an If op.
+    hidden = [use for use in queue.other_uses if use.type in ("If", "StatelessIf")]
+    return any(enqueue in ops for enqueue in (*queue.enqueues, *hidden))
