@@ -1,0 +1,42 @@
+"""Switches TensorFlow itself to what TensorFlow 1 programs expect."""
+
+from collections.abc import Collection
+from contextlib import ExitStack
+from importlib import import_module
+from types import ModuleType
+from typing import Any
+
+from tf1_queues.legacy import applied
+from tf1_queues.tf_private import private
+
+
+def behave_as_version_1(undo: ExitStack) -> None:
+    """Graph mode, reference variables, and version 1 control flow, shapes and equality."""
+    tf = import_module("tensorflow")
+    if tf.__internal__.tf2.enabled():
+        undo.callback(_behave_as_version_2, tf.compat.v1)
+    tf.compat.v1.disable_v2_behavior()
+    applied.announce("TensorFlow runs in graph mode, with version 1 variables and control flow")
+
+
+def _behave_as_version_2(v1: Any) -> None:
+    v1.reset_default_graph()  # Eager mode refuses to start once the default graph has been used.
+    v1.enable_v2_behavior()
+
+
+def keep_autograph_from(files: Collection[str], undo: ExitStack) -> None:
+    """AutoGraph compiles a function again from its text, which would undo our conversion.
+
+    A `Dataset.map` function would silently lose Python 2's integer division, for one.
+    """
+    config = private("tensorflow.python.autograph.core", "config")
+    action = private("tensorflow.python.autograph.core.config", "Action")
+
+    class Rule:
+        def get_action(self, module: ModuleType) -> Any:
+            ours = module.__name__.startswith("tf1_queues.legacy")
+            converted = getattr(module, "__file__", None) in files
+            return action.DO_NOT_CONVERT if ours or converted else action.NONE
+
+    undo.callback(setattr, config, "CONVERSION_RULES", config.CONVERSION_RULES)
+    config.CONVERSION_RULES = (Rule(), *config.CONVERSION_RULES)

@@ -1,0 +1,47 @@
+"""Carries the fixes into processes that `multiprocessing` starts afresh. Forks inherit them."""
+
+import sys
+from contextlib import ExitStack
+from importlib import import_module
+from multiprocessing import spawn
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from tf1_queues.legacy.activation import Settings
+
+
+def activate_in_spawned(settings: "Settings", undo: ExitStack) -> None:
+    prepare = spawn.get_preparation_data
+
+    def get_preparation_data(name: str) -> dict[str, Any]:
+        return {**prepare(name), "tf1_queues": _ActivateWhenUnpickled(settings)}
+
+    spawn.get_preparation_data = get_preparation_data
+    undo.callback(setattr, spawn, "get_preparation_data", prepare)
+    if sys.platform != "win32":
+        # The fork server would import the main script before any fix is on.
+        import_module("multiprocessing.forkserver").set_forkserver_preload([])
+
+
+class _ActivateWhenUnpickled:
+    """The child unpickles its preparation data just before it imports the main script."""
+
+    def __init__(self, settings: "Settings") -> None:
+        self._settings = settings
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _activate_child, (self._settings,)
+
+
+def _activate_child(settings: "Settings") -> None:
+    activation = import_module("tf1_queues.legacy.activation").Activation(settings)
+
+    def import_main(path: str) -> None:
+        main = ModuleType("__mp_main__")
+        main.__file__ = path
+        sys.modules["__main__"] = sys.modules["__mp_main__"] = main
+        exec(activation._finder.compile(Path(path).read_bytes(), path), vars(main))
+
+    spawn._fixup_main_from_path = import_main  # type: ignore[attr-defined]

@@ -1,0 +1,120 @@
+"""Answers the user's TensorFlow imports with the old view, however they are spelt."""
+
+import builtins
+import importlib.util
+import sys
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import ExitStack
+from types import ModuleType
+from typing import Any
+
+from tf1_queues.legacy.errors import UnavailableAttributeError, UnavailableImportError
+from tf1_queues.legacy.user_code import UserCode
+from tf1_queues.legacy.view import member, tf1
+
+
+class ImportHook:
+    """Wraps `__import__`, since `sys.modules` cannot give two importers different answers."""
+
+    def __init__(
+        self,
+        user_code: UserCode,
+        *,
+        before: Callable[[str], None],
+        after: Callable[[], None],
+        old_keras: bool,
+    ) -> None:
+        """`before` gets the top-level name of each import by the user, and `after` follows it."""
+        self._user_code = user_code
+        self._before = before
+        self._after = after
+        self._old_keras = old_keras
+        self._real_import = builtins.__import__
+        self._real_import_module = importlib.import_module
+        self._installed = False
+
+    def install(self, undo: ExitStack) -> None:
+        self._installed = True
+        builtins.__import__ = self._import
+        importlib.import_module = self._import_module
+        undo.callback(self._uninstall)
+
+    def _uninstall(self) -> None:
+        self._installed = False  # Modules may have kept `from importlib import import_module`.
+        if builtins.__import__ == self._import:
+            builtins.__import__ = self._real_import
+        if importlib.import_module == self._import_module:
+            importlib.import_module = self._real_import_module
+
+    def _import(
+        self,
+        name: str,
+        globals: Mapping[str, object] | None = None,
+        locals: Mapping[str, object] | None = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> ModuleType:
+        # C code such as pickle passes a list, and goes on to read sys.modules itself.
+        if level or fromlist == [] or not self._is_for_user():
+            return self._real_import(name, globals, locals, fromlist, level)  # type: ignore[arg-type]
+        if path := self._old_path(name):
+            module = self._old_module(path, fromlist or ())
+            return module if fromlist else self._old_module(self._old_path(name.split(".")[0]))
+        module = self._real_import(name, globals, locals, fromlist, level)  # type: ignore[arg-type]
+        self._after()
+        return module
+
+    def _import_module(self, name: str, package: str | None = None) -> ModuleType:
+        if not self._is_for_user():
+            return self._real_import_module(name, package)
+        if path := self._old_path(importlib.util.resolve_name(name, package)):
+            return self._old_module(path)
+        module = self._real_import_module(name, package)
+        self._after()
+        return module
+
+    def _is_for_user(self) -> bool:
+        importer = sys._getframe(1).f_back
+        return self._installed and importer is not None and self._user_code.owns_frame(importer)
+
+    def _old_path(self, name: str) -> list[str]:
+        """The import's dotted path from `tensorflow` down, or nothing if it is another import."""
+        parts = name.split(".")
+        self._before(parts[0])
+        if parts[0] == "tensorflow" and not self._is_users_own("tensorflow"):
+            return parts
+        if parts[0] == "keras" and self._old_keras and not self._is_users_own("keras"):
+            return ["tensorflow", "python", *parts]
+        return []
+
+    def _is_users_own(self, name: str) -> bool:
+        module = sys.modules.get(name)
+        spec = module.__spec__ if module else importlib.util.find_spec(name)
+        return bool(spec and spec.origin and self._user_code.owns_file(spec.origin))
+
+    def _old_module(self, parts: list[str], fromlist: Sequence[str] = ()) -> Any:
+        self._real_import("tensorflow")
+        self._after()
+        module: Any = tf1
+        try:
+            for name in parts[1:]:
+                module = member(module, name)
+        except UnavailableAttributeError as error:
+            raise UnavailableImportError(error.message, error.fix) from None
+        except AttributeError:
+            missing = ".".join(parts)
+            raise ModuleNotFoundError(f"No module named {missing!r}", name=missing) from None
+        for name in fromlist:
+            _load_member(module, name)
+        return module
+
+
+def _load_member(module: Any, name: str) -> None:
+    """Load a submodule that `from module import name` is about to read."""
+    try:
+        member(module, name)
+    except UnavailableAttributeError as error:
+        if name != "*":
+            raise UnavailableImportError(error.message, error.fix) from None
+    except AttributeError:
+        pass  # Python raises its usual ImportError next.

@@ -1,0 +1,39 @@
+"""Hides TensorFlow's deprecation messages and start-up chatter, and nothing else."""
+
+import logging
+import os
+import re
+import warnings
+from contextlib import ExitStack
+
+_DEPRECATION = re.compile(
+    r"Instructions for updating|\bdeprecated\b|Please fix your imports"
+    r"|is not well supported in TF2|will be removed in a future version"
+)
+_LAYER_DEPRECATION = r"`(tf\.|layer\.|Model\.)[^`]*` (is|has been|will be) (deprecated|removed)"
+
+
+def hide_noise(undo: ExitStack) -> None:
+    set_default_variable("TF_CPP_MIN_LOG_LEVEL", "2", undo)
+    logger = logging.getLogger("tensorflow")
+    logger.addFilter(_is_worth_showing)
+    undo.callback(logger.removeFilter, _is_worth_showing)
+    warnings.filterwarnings("ignore", _LAYER_DEPRECATION)
+    undo.callback(_drop_warning_filter, warnings.filters[0])
+
+
+def set_default_variable(name: str, value: str, undo: ExitStack) -> None:
+    if name not in os.environ:
+        os.environ[name] = value
+        undo.callback(os.environ.pop, name, None)
+
+
+def _is_worth_showing(record: logging.LogRecord) -> bool:
+    # The pattern is matched against the template, so the user's own values never hide a message.
+    from_tensorflow = "tensorflow" in record.pathname or "tf_keras" in record.pathname
+    is_warning = record.levelno == logging.WARNING
+    return not (is_warning and from_tensorflow and _DEPRECATION.search(str(record.msg)))
+
+
+def _drop_warning_filter(entry: object) -> None:
+    warnings.filters = [kept for kept in warnings.filters if kept != entry]

@@ -1,0 +1,79 @@
+"""Lets a module of the user's take a name that this tool has already imported for itself."""
+
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from importlib.machinery import ModuleSpec, PathFinder
+from pathlib import Path
+from types import ModuleType
+
+from tf1_queues.legacy.source_loader import SourceFinder
+
+_OUR_FOLDER = Path(__file__).resolve().parents[2]
+
+
+class Shadowing:
+    """`migration` is ours and a common name, and it would beat a user's folder or later path."""
+
+    def __init__(self, finder: SourceFinder) -> None:
+        self._finder = finder
+        self._ours: dict[str, ModuleType] = {}
+        self._users: dict[str, ModuleSpec] = {}
+        self._showing_ours = False
+
+    def yield_migration(self) -> None:
+        if "migration" in self._users:
+            return
+        others = [entry for entry in sys.path if not _holds_ours(entry)]
+        spec = PathFinder.find_spec("migration", others)
+        # A folder of that name that holds no Python is data.
+        if spec and (spec.origin or _holds_python(spec.submodule_search_locations or ())):
+            self._yield_to(spec)
+
+    def yield_to_folder(self, folder: str) -> None:
+        """Step aside for the modules beside the script, such as its own `rich.py`."""
+        loaded = {name.partition(".")[0] for name in sys.modules}
+        for name in loaded - sys.stdlib_module_names - {"tf1_queues", "migration", "__main__"}:
+            spec = PathFinder.find_spec(name, [folder])
+            if (
+                spec
+                and spec.origin
+                and spec.origin != getattr(sys.modules.get(name), "__file__", "")
+            ):
+                self._yield_to(spec)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        return None if self._showing_ours else self._finder.adopt(self._users.get(name))
+
+    @contextmanager
+    def ours_visible(self) -> Iterator[None]:
+        """Put our modules back for a while, for an attachment to import from."""
+        users = self._take_modules()
+        sys.modules.update(self._ours)
+        self._showing_ours = True
+        try:
+            yield
+        finally:
+            self._showing_ours = False
+            self._ours = self._take_modules()
+            sys.modules.update(users)
+
+    def _yield_to(self, spec: ModuleSpec) -> None:
+        self._users[spec.name] = spec
+        self._ours.update(self._take_modules({spec.name}))
+
+    def _take_modules(self, tops: set[str] | None = None) -> dict[str, ModuleType]:
+        tops = tops or set(self._users)
+        names = [name for name in list(sys.modules) if name.partition(".")[0] in tops]
+        return {name: sys.modules.pop(name) for name in names}
+
+
+def _holds_ours(entry: str) -> bool:
+    return Path(os.path.realpath(entry)) == _OUR_FOLDER
+
+
+def _holds_python(folders: Sequence[str]) -> bool:
+    return any(any(Path(folder).rglob("*.py")) for folder in folders)

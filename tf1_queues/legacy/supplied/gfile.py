@@ -1,0 +1,55 @@
+"""gfile's 'r' mode as Python 2 had it: a binary file can be read with it."""
+
+import codecs
+from typing import Any
+
+import tensorflow as tf
+
+from tf1_queues.legacy import applied
+from tf1_queues.tf_private import private
+
+_SAMPLE_BYTES = 8192
+
+
+class _ReadsBinaryToo:
+    """Gives `str` for text and `bytes` for anything else, and keeps to its first choice."""
+
+    name: str
+    _is_binary: bool | None = None
+
+    def _prepare_value(self, value: bytes) -> Any:
+        if "b" in self.mode:  # type: ignore[attr-defined]
+            return value
+        if self._is_binary is None:
+            # The first piece may be the whole file, or too short to tell anything.
+            self._is_binary = _is_binary(value) or _is_binary(self._sample())
+            if self._is_binary:
+                applied.announce("gfile reads a binary file opened with 'r' as bytes")
+        return value if self._is_binary else value.decode("utf-8")
+
+    def _sample(self) -> bytes:
+        with tf.io.gfile.GFile(self.name, "rb") as file:
+            return file.read(_SAMPLE_BYTES)
+
+
+def _is_binary(data: bytes) -> bool:
+    try:
+        codecs.getincrementaldecoder("utf-8")().decode(data)  # It allows a cut last character.
+    except UnicodeDecodeError:
+        return True
+    return b"\0" in data
+
+
+class GFile(_ReadsBinaryToo, tf.io.gfile.GFile):
+    pass
+
+
+class FastGFile(_ReadsBinaryToo, tf.compat.v1.gfile.FastGFile):
+    pass
+
+
+_FileIO: Any = private("tensorflow.python.lib.io.file_io", "FileIO")
+
+
+class FileIO(_ReadsBinaryToo, _FileIO):
+    pass

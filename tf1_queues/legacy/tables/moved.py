@@ -1,0 +1,80 @@
+"""Names that TensorFlow 1.15 had and that current TensorFlow keeps somewhere else."""
+
+_V1 = "tensorflow.compat.v1"
+_PRIVATE = "tensorflow.python"
+_KERAS = "tf_keras.api._v1.keras"
+KERAS_LAYERS = f"{_KERAS}.__internal__.legacy.layers"
+KERAS_CELLS = f"{_KERAS}.__internal__.legacy.rnn_cell"
+KERAS_CELL_SOURCE = "tf_keras.src.layers.rnn.legacy_cells"
+
+
+def same_names(old: str, new: str, names: str) -> dict[str, str]:
+    """Entries for `names`, which went from the path `old` to the target `new`."""
+    return {f"{old}.{name}": f"{new}{'.' if ':' in new else ':'}{name}" for name in names.split()}
+
+
+ALIASES = {"python.control_flow_ops": "python.ops.control_flow_ops"}
+
+HOMES = {
+    "keras": (_KERAS,),
+    "python.keras": (_KERAS, "tf_keras.src"),
+    "layers": (KERAS_LAYERS,),
+    "nn.rnn_cell": (KERAS_CELLS,),
+    # The same classes as tf.nn.rnn_cell, so that isinstance holds across the spellings.
+    "python.ops.rnn_cell": (KERAS_CELLS, f"{_PRIVATE}.ops.rnn_cell", KERAS_CELL_SOURCE),
+    "python.ops.rnn_cell_impl": (KERAS_CELLS, f"{_PRIVATE}.ops.rnn_cell_impl", KERAS_CELL_SOURCE),
+    "python.layers.normalization": ("tf_keras.src.legacy_tf_layers.normalization",),
+    "python.training.training_ops": (f"{_PRIVATE}.ops.gen_training_ops",),
+    "python.training.gen_training_ops": (f"{_PRIVATE}.ops.gen_training_ops",),
+    "python.training.checkpoint_management": (f"{_PRIVATE}.checkpoint.checkpoint_management",),
+    "python.training.tracking.base": (f"{_PRIVATE}.trackable.base",),
+    "python.training.tracking.data_structures": (f"{_PRIVATE}.trackable.data_structures",),
+    "python.training.tracking.util": (f"{_PRIVATE}.checkpoint.checkpoint",),
+}
+
+NAMES = {
+    **same_names(
+        "python.framework.ops",
+        _V1,
+        "Tensor IndexedSlices convert_to_tensor_or_indexed_slices enable_tensor_equality "
+        "disable_tensor_equality register_tensor_conversion_function",
+    ),
+    **same_names(
+        "python.framework.ops",
+        f"{_PRIVATE}.framework.indexed_slices",
+        "IndexedSlicesValue convert_n_to_tensor_or_indexed_slices",
+    ),
+    **same_names(
+        "python.framework.graph_util", f"{_V1}:graph_util", "convert_variables_to_constants"
+    ),
+    **same_names(
+        "python.framework.graph_util_impl", f"{_V1}:graph_util", "convert_variables_to_constants"
+    ),
+    **same_names(
+        "python.framework.tensor_shape", "tf1_queues.legacy.supplied.small", "scalar vector matrix"
+    ),
+    **same_names("python.layers.layers", KERAS_LAYERS, "BatchNormalization batch_normalization"),
+    **same_names("python.ops.array_ops", _V1, "stack unstack"),
+    "python.ops.array_ops.pack": f"{_V1}:stack",
+    "python.ops.array_ops.unpack": f"{_V1}:unstack",
+    **same_names("python.ops.control_flow_ops", _V1, "Assert case cond switch_case while_loop"),
+    **same_names("python.ops.math_ops", f"{_V1}:math", "bessel_i0e bessel_i1e"),
+    **same_names(
+        "python.ops.nn",
+        f"{_V1}:nn",
+        "dynamic_rnn static_rnn raw_rnn bidirectional_dynamic_rnn static_state_saving_rnn",
+    ),
+    **same_names("python.ops.random_ops", _V1, "random_crop"),
+    **same_names("python.ops.standard_ops", _V1, "stack unstack random_crop"),
+    **same_names(
+        "python.ops.variable_scope",
+        _V1,
+        "enable_resource_variables disable_resource_variables resource_variables_enabled",
+    ),
+    "python.ops.variable_scope.variable": f"{_V1}:Variable",
+    "python.ops.variables.VariableV1": f"{_V1}:Variable",
+    "python.ops.variables.RefVariable": f"{_PRIVATE}.ops.ref_variable:RefVariable",
+    **same_names("python.ops.variables", _V1, "is_variable_initialized"),
+    **same_names("python.pywrap_tensorflow", f"{_V1}:train", "NewCheckpointReader"),
+    "python.util.nest.is_sequence": f"{_PRIVATE}.util.nest:is_nested",
+}
