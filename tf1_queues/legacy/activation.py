@@ -81,7 +81,7 @@ class Activation:
             self._shadowing.yield_migration()
 
     def _after_import(self) -> None:
-        # TensorFlow loads only when the program asks, so that it can set CUDA_VISIBLE_DEVICES first.
+        # TensorFlow loads only when the program asks, which may first set CUDA_VISIBLE_DEVICES.
         if not self._prepared and _is_loaded("tensorflow"):
             self._prepared = True
             behaviour.keep_autograph_from(self._finder.converted, self._undo)

@@ -14,7 +14,9 @@ _LAYER_DEPRECATION = r"`(tf\.|layer\.|Model\.)[^`]*` (is|has been|will be) (depr
 
 
 def hide_noise(undo: ExitStack) -> None:
-    set_default_variable("TF_CPP_MIN_LOG_LEVEL", "2", undo)
+    # Failing to start CUDA is logged as an error, which matters only where there is a GPU.
+    has_gpu = any(map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg")))
+    set_default_variable("TF_CPP_MIN_LOG_LEVEL", "2" if has_gpu else "3", undo)
     logger = logging.getLogger("tensorflow")
     logger.addFilter(_is_worth_showing)
     undo.callback(logger.removeFilter, _is_worth_showing)

@@ -88,8 +88,7 @@ def bucket(
         tf.summary.scalar(f"bucket/{top.name}/fraction_of_{capacity}_full", waiting / capacity)
 
         number, *batch = top.dequeue(name="dequeue_top")
-        batch = _restore_sparse(batch, sparse_info)
-        return number, _as_given(tensors, batch if isinstance(batch, list | tuple) else [batch])
+        return number, _as_given(tensors, _restore_sparse(batch, sparse_info))
 
 
 def bucket_by_sequence_length(

@@ -35,8 +35,8 @@ def sequence_loss(
         axis for axis, on in enumerate((average_across_batch, average_across_timesteps)) if on
     ]
     summed = [axis for axis, on in enumerate((sum_over_batch, sum_over_timesteps)) if on]
-    if averaged and summed:
-        raise ValueError("sequence_loss takes average_across_* or sum_over_*, but not both.")
+    if set(averaged) & set(summed):
+        raise ValueError("sequence_loss cannot both average across an axis and sum over it.")
 
     with tf.name_scope(name, "sequence_loss", [logits, targets, weights]):
         shape = tf.shape(logits)

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 class Renamed:
     #: The name under `tensorflow.compat.v1`.
     new: str
-    #: Old keyword -> new keyword. Positional arguments keep their order, unless `parameters` is set.
+    #: Old keyword -> new keyword. Positions stay the same, unless `parameters` is set.
     keywords: Mapping[str, str] = field(default_factory=dict)
     #: The old parameters in order, where the new function orders them otherwise.
     parameters: tuple[str, ...] = ()
