@@ -1,1 +1,26 @@
 """Keeps TensorFlow 1 queue code working on current TensorFlow."""
+
+from typing import TYPE_CHECKING
+
+from tf1_queues._lazy import lazy_names
+from tf1_queues.errors import PipelineError
+from tf1_queues.readers import FixedLengthRecords, TextLines, TFRecords, WholeFiles
+
+if TYPE_CHECKING:
+    from tf1_queues import legacy, records
+    from tf1_queues.pipeline import QueuePipeline
+
+__all__ = [
+    "FixedLengthRecords",
+    "PipelineError",
+    "QueuePipeline",
+    "TFRecords",
+    "TextLines",
+    "WholeFiles",
+    "legacy",
+    "records",
+]
+
+__getattr__ = lazy_names(
+    __name__, {"QueuePipeline": ".pipeline", "legacy": ".legacy", "records": ".records"}
+)

@@ -11,6 +11,8 @@ def lazy_names(package: str, homes: Mapping[str, str]) -> Callable[[str], Any]:
     def find(name: str) -> Any:
         if name not in homes:
             raise AttributeError(f"module {package!r} has no attribute {name!r}")
-        return getattr(import_module(homes[name], package), name)
+        home = import_module(homes[name], package)
+        is_subpackage = home.__name__ == f"{package}.{name}" and hasattr(home, "__path__")
+        return home if is_subpackage else getattr(home, name)
 
     return find

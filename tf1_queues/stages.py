@@ -39,7 +39,8 @@ class Read:
     """File names in, records out: `record`, or `(key, record)` if `keys`.
 
     Several `readers` share the files between them. With `up_to`, each element is a vector of at
-    most that many records of one file.
+    most that many records of one file. If `numbered`, each element comes as `(n, element)`, from
+    the n-th file opened.
     """
 
     source: Stage
@@ -47,6 +48,7 @@ class Read:
     keys: bool = False
     readers: int = 1
     up_to: int | None = None
+    numbered: bool = False
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,0 +1,56 @@
+"""Readers: each file name becomes that file's records, with TF1's keys if they are used."""
+
+import tensorflow as tf
+
+from migration.datasets.elements import of_element, plain
+from migration.datasets.fixed_length import fixed_length_records
+from migration.datasets.text_lines import text_lines
+from tf1_queues.readers import FileNames, FixedLengthRecords, TextLines, TFRecords, WholeFiles
+from tf1_queues.stages import Element, Read
+
+# A length and two checksums surround each TFRecord.
+_FRAME_BYTES = 16
+
+
+def read(stage: Read, names: tf.data.Dataset) -> tf.data.Dataset:
+    if isinstance(stage.reader, WholeFiles | FileNames) and not stage.numbered:
+        return names.map(plain(lambda name: _whole_file(stage, name)))
+
+    def numbered(number: tf.Tensor, name: tf.Tensor) -> tf.data.Dataset:
+        records = _one_file(stage, name)
+        return records.map(of_element(lambda record: (number, record), records))
+
+    per_file = plain(numbered if stage.numbered else lambda name: _one_file(stage, name))
+    files = names.enumerate() if stage.numbered else names
+    if stage.readers == 1:
+        return files.flat_map(per_file)
+    return files.interleave(per_file, cycle_length=stage.readers)
+
+
+def _whole_file(stage: Read, name: tf.Tensor) -> Element:
+    contents = tf.io.read_file(name) if isinstance(stage.reader, WholeFiles) else name
+    record = (name, contents) if stage.keys else contents
+    return tf.nest.map_structure(lambda part: part[tf.newaxis], record) if stage.up_to else record
+
+
+def _one_file(stage: Read, name: tf.Tensor) -> tf.data.Dataset:
+    match reader := stage.reader:
+        case TFRecords():
+            records = tf.data.TFRecordDataset(name, reader.compression)
+            first, step = 0, lambda record: tf.strings.length(record) + _FRAME_BYTES
+        case TextLines():
+            records = text_lines(name).skip(reader.skip_header_lines)
+            first, step = reader.skip_header_lines + 1, lambda record: 1
+        case FixedLengthRecords():
+            records = fixed_length_records(name, reader)
+            first, step = 0, lambda record: 1
+        case _:
+            return tf.data.Dataset.from_tensors(_whole_file(stage, name))
+
+    def with_key(position: tf.Tensor, record: tf.Tensor) -> tuple[tf.Tensor, Element]:
+        key = tf.strings.join([name, tf.strings.as_string(position)], ":")
+        return position + tf.cast(step(record), tf.int64), (key, record)
+
+    if stage.keys:
+        records = records.scan(tf.constant(first, tf.int64), plain(with_key))
+    return records.batch(stage.up_to) if stage.up_to else records

@@ -1,0 +1,78 @@
+"""Turns the `files` argument into a checked list of names, before any thread starts."""
+
+import glob
+import os
+from collections.abc import Iterable, Sequence
+
+import tensorflow as tf
+
+from tf1_queues.diagnosis import explain_empty_glob, explain_missing_file, explain_no_records
+from tf1_queues.errors import PipelineError, describe
+from tf1_queues.readers import Reader, TFRecords
+from tf1_queues.records.framing import detect_compression
+
+PathLike = str | os.PathLike[str]
+
+
+def list_files(files: PathLike | Iterable[PathLike]) -> list[str]:
+    """Expand each glob in sorted order, keeping the order of a list."""
+    if isinstance(files, str | bytes | os.PathLike):
+        files = [files]
+    elif isinstance(files, set | frozenset):
+        files = sorted(files)
+    elif not isinstance(files, Iterable):
+        raise TypeError(f"files must be a path, a glob or a list of them, not {files!r}.")
+    names = [name for entry in files for name in _expand(entry)]
+    if not names:
+        raise ValueError("files is an empty list. Give at least one path or glob.")
+    return names
+
+
+def with_compression(reader: Reader, names: Sequence[str]) -> Reader:
+    """Fill in the compression of a TFRecords reader that was given none."""
+    if not isinstance(reader, TFRecords) or reader.compression is not None:
+        return reader
+    example_of = {
+        detect_compression(name): name
+        for name in names
+        if _is_local(name) and os.stat(name).st_size
+    }
+    if len(example_of) > 1:
+        kinds = ", ".join(f"{name} is {kind or 'plain'}" for kind, name in example_of.items())
+        raise ValueError(
+            f"One reader cannot read files with different compression: {kinds}. "
+            "Rewrite them alike, or make a pipeline for each kind."
+        )
+    return TFRecords(next(iter(example_of), ""))
+
+
+def require_a_record(names: Sequence[str], reader: Reader) -> None:
+    """Endless epochs over files with no record would wait for ever."""
+    if all(map(_is_local, names)) and (finding := explain_no_records(names, reader)):
+        raise PipelineError(describe(finding))
+
+
+def _expand(entry: PathLike) -> list[str]:
+    if not isinstance(entry, str | bytes | os.PathLike):
+        raise TypeError(
+            f"files must hold paths, not {entry!r}. For data in memory, use "
+            "QueuePipeline.from_slices."
+        )
+    name = os.path.expanduser(os.fsdecode(entry))
+    if not _is_local(name):
+        found = tf.io.gfile.glob(name)
+    elif os.path.isdir(name):
+        pattern = os.path.join(name, "*")
+        raise IsADirectoryError(f"{name} is a folder. To read its files, pass {pattern!r}.")
+    elif os.path.exists(name):
+        found = [name]  # Even one with brackets in its name.
+    else:
+        found = [match for match in glob.glob(name, recursive=True) if not os.path.isdir(match)]
+    if not found:
+        explain = explain_empty_glob if glob.has_magic(name) else explain_missing_file
+        raise FileNotFoundError(describe(explain(name)))
+    return sorted(found)
+
+
+def _is_local(name: str) -> bool:
+    return "://" not in name
