@@ -1,0 +1,49 @@
+"""Calling back when a module has been imported, without importing it."""
+
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+from typing import Any
+
+
+class ImportWatcher:
+    def __init__(self, names: Iterable[str], callback: Callable[[str, ModuleType], None]) -> None:
+        self._names = set(names)
+        self._callback = callback
+
+    def start(self) -> None:
+        sys.meta_path.insert(0, self)
+        for name in self._names & set(sys.modules):
+            self._callback(name, sys.modules[name])
+
+    def stop(self) -> None:
+        if self in sys.meta_path:
+            sys.meta_path.remove(self)
+
+    def find_spec(
+        self, name: str, path: Sequence[str] | None, target: ModuleType | None = None
+    ) -> ModuleSpec | None:
+        if name not in self._names:
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            spec = finder.find_spec(name, path, target)
+            if spec is not None:
+                if spec.loader is not None:
+                    spec.loader = _NotifyingLoader(spec, self._callback)  # type: ignore[assignment]
+                return spec
+        return None
+
+
+class _NotifyingLoader:
+    def __init__(self, spec: ModuleSpec, callback: Callable[[str, ModuleType], None]) -> None:
+        self._spec, self._callback = spec, callback
+        self._loader: Any = spec.loader
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
+    def exec_module(self, module: ModuleType) -> None:
+        module.__loader__ = self._spec.loader = self._loader
+        self._loader.exec_module(module)
+        self._callback(self._spec.name, sys.modules.get(self._spec.name, module))

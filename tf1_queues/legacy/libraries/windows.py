@@ -1,0 +1,77 @@
+"""OpenCV's windows on a machine with no display, where `imshow` would abort the process."""
+
+import os
+import re
+import sys
+from contextlib import ExitStack
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from tf1_queues.findings import Finding
+from tf1_queues.legacy.libraries.patches import put
+from tf1_queues.places import caller_place
+
+WINDOW_CALLS = (
+    "destroyAllWindows destroyWindow moveWindow namedWindow resizeWindow setMouseCallback "
+    "setWindowProperty setWindowTitle startWindowThread"
+).split()
+KEY_CALLS = ("waitKey", "waitKeyEx", "pollKey")
+_NO_KEY = -1
+
+
+def has_display(cv2: Any) -> bool:
+    if re.search(r"GUI:\s+NONE", cv2.getBuildInformation()):
+        return False
+    is_desktop_system = sys.platform in ("win32", "darwin")
+    return is_desktop_system or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def replace_windows(cv2: Any, folder: Path, undo: ExitStack) -> None:
+    # The package imports its native module under the same name, before it is whole.
+    if not hasattr(cv2, "imshow") or has_display(cv2):
+        return
+    namespace = vars(cv2)
+    put(namespace, "imshow", _FrameSaver(cv2, folder).imshow, undo)
+    for name in KEY_CALLS:
+        put(namespace, name, lambda delay=0: _NO_KEY, undo)
+    for name in WINDOW_CALLS:
+        put(namespace, name, lambda *args, **kwargs: None, undo)
+
+
+class _FrameSaver:
+    def __init__(self, cv2: Any, folder: Path) -> None:
+        self._cv2, self._folder = cv2, folder
+        self._numbers: count[int] | None = None
+
+    def imshow(self, winname: str, mat: Any) -> None:
+        pixels = _as_shown(mat.get() if isinstance(mat, self._cv2.UMat) else mat)
+        _, png = self._cv2.imencode(".png", pixels)
+        if self._numbers is None:
+            self._numbers = self._start()
+        window = re.sub(r"[^\w.-]+", "_", winname)[:60]
+        (self._folder / f"{next(self._numbers):06d}-{window}.png").write_bytes(png.tobytes())
+
+    def _start(self) -> "count[int]":
+        self._folder.mkdir(parents=True, exist_ok=True)
+        message = f"there is no display, so cv2.imshow saves its frames in {self._folder}"
+        fix = "to see windows, set DISPLAY; until then cv2.waitKey returns at once"
+        print(Finding("note", "no-display", message, fix, *caller_place()), file=sys.stderr)
+        earlier = (re.match(r"\d+(?=-)", name) for name in os.listdir(self._folder))
+        return count(max((int(number[0]) for number in earlier if number), default=0) + 1)
+
+
+def _as_shown(pixels: Any) -> Any:
+    """The 8-bit picture that a window would show: floats run from 0 to 1, integers by type."""
+    if not isinstance(pixels, np.ndarray) or not pixels.size:
+        found = "an empty array" if isinstance(pixels, np.ndarray) else type(pixels).__name__
+        raise ValueError(
+            f"cv2.imshow needs an image but got {found}; did cv2.imread find its file?"
+        )
+    if pixels.dtype.kind == "f":
+        pixels = np.rint(np.nan_to_num(pixels) * 255)
+    elif pixels.dtype.itemsize > 1:
+        pixels = pixels // 256
+    return pixels.clip(0, 255).astype(np.uint8)

@@ -1,0 +1,138 @@
+"""One file under repair: what a rule reads, edits and reports to."""
+
+import ast
+import re
+from collections.abc import Callable, Container
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Literal
+
+from tf1_queues.findings import Finding, Severity
+from tf1_queues.legacy.python2.dialect import future_features, parse
+from tf1_queues.legacy.python2.editing.edits import Edits
+from tf1_queues.legacy.python2.editing.header import Header
+from tf1_queues.legacy.python2.editing.imports import ImportChanges
+from tf1_queues.legacy.python2.editing.names import Names
+from tf1_queues.legacy.python2.editing.stars import star_names
+from tf1_queues.legacy.python2.editing.statements import StatementChanges
+
+_VERSION_TEST = re.compile(r"(?i)version|\bpy_?[23]|python_?[23]|hasattr")
+_PROBED_ERRORS = re.compile(r"NameError|ImportError|AttributeError|ModuleNotFoundError")
+
+
+@dataclass(frozen=True)
+class Obstacle:
+    """Something that keeps a program from working on current TensorFlow and Python."""
+
+    finding: Finding
+    covered_by_run: bool
+    fixed_by_port: bool
+
+
+@dataclass(frozen=True)
+class Setting:
+    """What the rules need to know beyond the file's text."""
+
+    python2: bool
+    # In memory nobody reads the result, so rules check at run time where on disk they reason.
+    in_memory: bool = False
+    role: Literal["script", "package member", "both"] = "script"
+    own_methods: Container[str] = ()  # Names of methods that the program's classes define.
+    search_path: tuple[Path, ...] = ()
+
+
+class Source:
+    def __init__(self, text: str, path: Path, setting: Setting) -> None:
+        self.text, self.path, self.setting = text, path, setting
+        self.tree = parse(text, path)
+        self.futures = future_features(text)
+        self.edits = Edits(text)
+        self.names = Names(self.tree, star_names(path, setting.search_path))
+        self.header = Header(self.names, self.edits, in_memory=setting.in_memory)
+        self.statements = StatementChanges(self.names, self.edits)
+        self.imports = ImportChanges(self.names, self.edits, self.statements)
+        self.obstacles: list[Obstacle] = []
+        self._added_arguments: dict[ast.Call, list[str]] = {}
+
+    def fixed(self, node: Any, code: str, message: str, fix: str) -> None:
+        self.report(node, "warning", code, message, fix, run=True, port=True)
+
+    def report(
+        self,
+        node: Any,
+        severity: Severity,
+        code: str,
+        message: str,
+        fix: str,
+        *,
+        run: bool = False,
+        port: bool = False,
+    ) -> None:
+        finding = Finding(severity, code, message, fix, str(self.path), node.lineno)
+        self.obstacles.append(Obstacle(finding, run, port))
+
+    def is_guarded(self, node: ast.AST) -> bool:
+        """Whether the author already allows for the name's absence, by a `try` or a test."""
+        child = node
+        for ancestor in self.names.ancestors(node):
+            if isinstance(ancestor, ast.If | ast.IfExp):
+                test = ast.unparse(ancestor.test)
+                if _VERSION_TEST.search(test) and "__version__" not in test:
+                    return True
+            elif isinstance(ancestor, ast.Try) and _is_probe(ancestor, child):
+                return True
+            child = ancestor
+        return False
+
+    def builtin(self, name: str, at: ast.AST) -> str:
+        """A spelling of a builtin that holds even where the user has a variable of that name."""
+        if self.names.is_builtin(name, at):
+            return name
+        return f"{self.header.module('builtins', at)}.{name}"
+
+    def call_around(self, node: ast.expr, function: Callable[..., Any]) -> None:
+        self.edits.wrap(node, f"{self.header.helper(function, node)}(", ")")
+
+    def rename_attribute(self, node: ast.Attribute, name: str) -> None:
+        end = self.edits.span(node)[1]
+        self.edits.replace((end - len(node.attr.encode()), end), name)
+
+    def method_to_function(self, call: ast.Call, function: str) -> None:
+        """Turn `owner.method(x)` into `function(owner, x)`."""
+        assert isinstance(call.func, ast.Attribute)
+        dot = self.edits.find(".", self.edits.span(call.func.value)[1])
+        bracket = self.edits.find("(", dot)
+        self.edits.wrap(call, f"{function}(")
+        self.edits.replace((dot, bracket + 1), ", " if call.args or call.keywords else "")
+
+    def add_argument(self, call: ast.Call, text: str) -> None:
+        self._added_arguments.setdefault(call, []).append(text)
+
+    def _write_arguments(self, call: ast.Call, text: str) -> None:
+        given = [*call.args, *call.keywords]
+        if not given:
+            end = self.edits.span(call)[1]
+            self.edits.replace((end - 1, end), f"{text})")
+            return
+        last_end = max(self.edits.span(node)[1] for node in given)
+        end = self.edits.span(call)[1]
+        tail = re.sub(r"#.*", "", self.edits.text((last_end, end)))
+        self.edits.replace((end - 1, end), f"{' ' if ',' in tail else ', '}{text})")
+
+    def result(self) -> tuple[str, list[int]]:
+        for call, arguments in self._added_arguments.items():
+            self._write_arguments(call, ", ".join(arguments))
+        self.imports.write()
+        self.header.write()
+        return self.edits.result()
+
+
+def _is_probe(attempt: ast.Try, child: ast.AST) -> bool:
+    """A short `try` that tests for a name, not one that happens to hold the whole program."""
+    if child not in attempt.body:
+        return False
+    if all(isinstance(each, ast.Import | ast.ImportFrom) for each in attempt.body):
+        return any(not isinstance(handler.body[-1], ast.Raise) for handler in attempt.handlers)
+    caught = " ".join(ast.unparse(each.type) for each in attempt.handlers if each.type)
+    is_simple = all(not hasattr(each, "body") for each in attempt.body) and len(attempt.body) <= 3
+    return is_simple and bool(_PROBED_ERRORS.search(caught))

@@ -1,0 +1,98 @@
+"""Compiling a user's file with its old Python converted in memory."""
+
+import ast
+import sys
+import warnings
+from collections.abc import Callable
+from pathlib import Path
+from types import CodeType
+
+from tf1_queues.legacy.python2.dialect import decode, is_python3_only, parse, parse_either
+from tf1_queues.legacy.python2.editing.source import Setting, Source
+from tf1_queues.legacy.python2.meaning import apply_rules, may_hold_old_names
+
+OnFix = Callable[[str], None]
+
+
+def compile_source(
+    data: bytes,
+    path: str,
+    *,
+    python2: bool | None,
+    package: str = "",
+    on_fix: OnFix | None = None,
+    transform: Callable[[ast.Module], ast.Module] | None = None,
+) -> CodeType:
+    """Compile like `compile`, keeping the file's name and line numbers.
+
+    With `python2=None` the file is Python 2 only if it will not parse as Python 3.
+    """
+    report = on_fix or (lambda _: None)
+    try:
+        original = decode(data)
+    except SyntaxError as error:
+        raise SyntaxError(error.msg, (path, 1, 1, "")) from None
+    text = original
+    if python2 is False:
+        tree = parse(text, path)
+    else:
+        tree, evidence = parse_either(text, Path(path))
+        if python2 is None and evidence:
+            report(f"Python 2 source: {evidence}")
+        python2 = bool(evidence) or (bool(python2) and not is_python3_only(tree, text))
+    if python2:
+        from tf1_queues.legacy.python2.syntax import convert_syntax
+
+        converted = convert_syntax(text, path)
+        text = converted.text
+        for form in dict.fromkeys(form for _, form in converted.changes):
+            report(f"{path}: {form}")
+    if python2 or may_hold_old_names(text):
+        setting = Setting(
+            python2,
+            in_memory=True,
+            role="package member" if package else "script",
+            search_path=tuple(Path(folder) for folder in sys.path if _is_users(folder)),
+        )
+        tree = _repair(Source(text, Path(path), setting), original, report)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", SyntaxWarning)
+        return compile(transform(tree) if transform else tree, path, "exec", dont_inherit=True)
+
+
+def _is_users(folder: str) -> bool:
+    return not str(folder).startswith((sys.prefix, sys.base_prefix))
+
+
+def _repair(source: Source, original: str, report: OnFix) -> ast.Module:
+    apply_rules(source)
+    for obstacle in source.obstacles:
+        if not obstacle.covered_by_run:
+            print(obstacle.finding, file=sys.stderr)
+    fixed = [obstacle.finding for obstacle in source.obstacles if obstacle.covered_by_run]
+    for message in dict.fromkeys(finding.message for finding in fixed):
+        report(f"{source.path}: {message}")
+    text, origins = source.result()
+    if text == original:
+        return source.tree
+    tree = parse(text, source.path)
+    _restore_positions(tree, origins, original, text)
+    return tree
+
+
+def _restore_positions(tree: ast.Module, origins: list[int], original: str, text: str) -> None:
+    old_lines = original.encode().splitlines()
+    edited = {
+        number
+        for number, (line, origin) in enumerate(
+            zip(text.encode().splitlines(), origins, strict=False), 1
+        )
+        if old_lines[origin - 1 : origin] != [line]
+    }
+    for node in ast.walk(tree):
+        if hasattr(node, "lineno") and hasattr(node, "end_lineno"):
+            if node.lineno in edited or node.end_lineno in edited:
+                # A traceback shows the user's line, where our columns would point astray.
+                node.col_offset = node.end_col_offset = -1  # type: ignore[attr-defined]
+            node.lineno = origins[node.lineno - 1]
+            node.end_lineno = max(node.lineno, origins[node.end_lineno - 1])

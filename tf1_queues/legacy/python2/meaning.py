@@ -1,0 +1,62 @@
+"""Which rules a file gets."""
+
+import re
+
+from tf1_queues.legacy.python2.editing.source import Source
+from tf1_queues.legacy.python2.rules import (
+    builtin_names,
+    classes,
+    differences,
+    division,
+    exceptions,
+    files,
+    library_calls,
+    lists,
+    methods,
+    print_to_stream,
+    relative_imports,
+    rounding,
+    sorting,
+    standard_library,
+    strings,
+    tuple_parameters,
+)
+
+# These mend only what would fail on Python 3, so they are safe in any program.
+NAME_RULES = (builtin_names, methods, standard_library, library_calls, print_to_stream)
+PYTHON2_RULES = (
+    tuple_parameters,
+    relative_imports,
+    division,
+    rounding,
+    lists,
+    strings,
+    files,
+    classes,
+    sorting,
+    exceptions,
+    differences,
+)
+
+_WORDS = {
+    *builtin_names.OLD_BUILTINS,
+    *standard_library.MOVED_MODULES,
+    *(name.rpartition(".")[2] for name in standard_library.MOVED_NAMES),
+    *methods.METHODS,
+    "setdefaultencoding",
+    "pilutil",
+} - {"file", "next"}
+_FORMS = re.compile(
+    r"\.next\s*\(\s*\)|(?<![\w.])(?:file|apply)\s*\(|, file\)|print\s*>>|import\s*\*"
+    r"|yaml\.load\b|\)\.item\(\)"
+)
+
+
+def may_hold_old_names(text: str) -> bool:
+    """A quick look that spares most Python 3 files from being analysed."""
+    return not _WORDS.isdisjoint(re.findall(r"\w+", text)) or bool(_FORMS.search(text))
+
+
+def apply_rules(source: Source) -> None:
+    for rule in NAME_RULES + PYTHON2_RULES * source.setting.python2:
+        rule.apply(source)

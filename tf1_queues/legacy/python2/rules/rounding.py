@@ -1,0 +1,24 @@
+"""`round` sent halves away from zero, and it, `math.floor` and `math.ceil` gave floats."""
+
+import ast
+
+from tf1_queues.legacy.python2 import helpers
+from tf1_queues.legacy.python2.editing.source import Source
+
+_CODE = "python2-rounding"
+
+
+def apply(source: Source) -> None:
+    names = source.names
+    for node in names.references.get("builtins.round", ()):
+        if isinstance(node, ast.Name) and node.id == "round":
+            source.edits.replace(node, source.header.helper(helpers.old_round, node))
+            message = "round gave a float in Python 2, with halves away from zero"
+            source.fixed(node, _CODE, message, "use a small function that does what it did")
+    for call in names.calls("math.floor", "math.ceil"):
+        outer = names.parent(call)
+        converter = names.dotted(outer.func) if isinstance(outer, ast.Call) else None
+        if converter not in ("builtins.int", "builtins.long", "builtins.float"):
+            source.edits.wrap(call, f"{source.builtin('float', call)}(", ")")
+            message = f"{names.dotted(call.func)} gave a float in Python 2"
+            source.fixed(call, _CODE, message, "wrap it in float()")
