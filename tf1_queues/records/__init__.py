@@ -1,8 +1,47 @@
 """Write TFRecord files, and find out what is in them."""
 
+from typing import TYPE_CHECKING
+
 from tf1_queues._lazy import lazy_names
 
-_HOMES = {"DamagedRecordError": ".framing"}
+if TYPE_CHECKING:
+    from tf1_queues.records.framing import DamagedRecordError
+    from tf1_queues.records.inspecting.inspection import Inspection, inspect
+    from tf1_queues.records.writing.annotations import write_annotations
+    from tf1_queues.records.writing.dicts import write
+    from tf1_queues.records.writing.folder import write_folder
+    from tf1_queues.records.writing.image_list import write_list
+    from tf1_queues.records.writing.mnist import write_idx
+    from tf1_queues.records.writing.problems import BadInputError
+    from tf1_queues.records.writing.run import Written
+    from tf1_queues.records.writing.table import write_csv
 
-__all__ = ["DamagedRecordError"]
-__getattr__ = lazy_names(__name__, _HOMES)
+__all__ = [
+    "BadInputError",
+    "DamagedRecordError",
+    "Inspection",
+    "Written",
+    "inspect",
+    "write",
+    "write_annotations",
+    "write_csv",
+    "write_folder",
+    "write_idx",
+    "write_list",
+]
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "BadInputError": ".writing.problems",
+        "DamagedRecordError": ".framing",
+        "Inspection": ".inspecting.inspection",
+        "Written": ".writing.run",
+        "inspect": ".inspecting.inspection",
+        "write": ".writing.dicts",
+        "write_annotations": ".writing.annotations",
+        "write_csv": ".writing.table",
+        "write_folder": ".writing.folder",
+        "write_idx": ".writing.mnist",
+        "write_list": ".writing.image_list",
+    },
+)

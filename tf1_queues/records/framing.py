@@ -68,7 +68,7 @@ def scan_records(
     path: str | os.PathLike[str], compression: Compression | None = None
 ) -> Iterator[Record]:
     """Yield each record, checked, holding one at a time. Damage raises DamagedRecordError."""
-    with open(path, "rb", buffering=_CHUNK) as file:
+    with open(path, "rb") as file:
         if compression is None:
             compression = _compression_of(file.peek(1024)[:1024])
         status = os.fstat(file.fileno())

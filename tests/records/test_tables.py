@@ -1,0 +1,141 @@
+import gzip
+
+import numpy as np
+import pytest
+
+from tests.records.support import command, decoded, idx_bytes, noise, stored
+from tf1_queues import records
+from tf1_queues.records.idx import read_idx
+
+PLAIN = "label,length,count,town\n1,5.25,3,Köln\n0,-0.5,40,New York\n2,7,5,Oslo\n"
+DIGITS = noise(3, 28, 28)
+DIGITS[:, 0, 0] = DIGITS[:, -1, -1] = 0
+PIXEL_NAMES = [f"pixel{n}" for n in range(784)]
+
+
+def write(folder, text, **options):
+    (folder / "a.csv").write_bytes(text if isinstance(text, bytes) else text.encode())
+    return records.write_csv(folder / "a.csv", folder / "out", force=True, **options)
+
+
+def lines(rows):
+    return "".join(",".join(map(str, row)) + "\n" for row in rows)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        PLAIN,
+        PLAIN.replace("\n", "\r\n").encode("utf-8-sig"),
+        PLAIN.replace(",", "\t").encode("utf-16"),
+        "sep=;\n" + PLAIN.replace(",", ";").replace(".", ","),
+        "Survey of towns,,,\nexported 2019-03-01\n,,,\n" + PLAIN,
+        "# a comment, with a comma\n" + PLAIN.replace("\n", ",\n\n") + "# 3,1,1,Rome\n",
+        PLAIN.replace(",", " , ").replace("label", "Label"),
+        '"' + PLAIN.replace(",", '","').replace("\n", '"\n"')[:-1],
+        "# " + PLAIN,
+        gzip.compress(PLAIN.encode(), mtime=0),
+    ],
+)
+def test_tables_as_people_save_them(tmp_path, text):
+    assert stored(*write(tmp_path, text).files) == [
+        {"label": [1], "length": [5.25], "count": [3], "town": ["Köln".encode()]},
+        {"label": [0], "length": [-0.5], "count": [40], "town": [b"New York"]},
+        {"label": [2], "length": [7.0], "count": [5], "town": [b"Oslo"]},
+    ]
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("1,2,3", "3 columns, not 4"),
+        ("1,2,3,a,b", "5 columns, not 4"),
+        ("1,,3,a", "'length' is not a value"),
+        ("1,2,many,a", "'many' in the column 'count'"),
+        ('1,"1,234",3,a', "decimal mark"),
+        ("1,1e99,3,a", "too large for float32"),
+        ("1.5,2,3,a", "'1.5' is not a whole number"),
+        ("#N/A,2,3,a", "'#N/A' is not a whole number"),
+        ('1,2,3,"a', "not valid CSV"),
+        ("label,length,count,town", "repeats the header"),
+        ("1,2,3,\udce9", "--text-encoding"),
+    ],
+)
+def test_a_bad_row_names_its_line(tmp_path, row, cause):
+    text = (PLAIN + row + "\n").encode(errors="surrogateescape")
+    with pytest.raises(records.BadInputError, match=f"(?s)a.csv:5: .*{cause}"):
+        write(tmp_path, text)
+    assert write(tmp_path, text, skip_bad=True).count == 3
+
+
+def test_an_ambiguous_number_needs_the_decimal_mark(tmp_path):
+    with pytest.raises(records.BadInputError, match="--decimal"):
+        write(tmp_path, "label;x\n1;1,250\n")
+    assert stored(*write(tmp_path, "label;x\n1;1,250\n", decimal=",").files)[0]["x"] == [1.25]
+
+
+def test_labels_may_be_names_or_a_regression_target(tmp_path):
+    with pytest.raises(records.BadInputError, match="--label-column"):
+        write(tmp_path, "x,species\n1,setosa\n")
+    named = write(tmp_path, "x,species\n1,virginica\n,setosa\n", label_column="species", missing=-1)
+    assert stored(*named.files) == [{"x": [1], "label": [1]}, {"x": [-1], "label": [0]}]
+    prices = write(tmp_path, "x,target\n1,2.5\n2,3\n3,0.25\n")
+    assert [example["label"] for example in stored(*prices.files)] == [[2.5], [3.0], [0.25]]
+
+
+@pytest.mark.parametrize("form", ["kaggle", "no header", "label last", "sorted names", "numbered"])
+def test_digits_are_one_byte_a_pixel(tmp_path, form):
+    rows = [["label", *PIXEL_NAMES], *([n + 4, *image.ravel()] for n, image in enumerate(DIGITS))]
+    order = np.argsort(rows[0])
+    rows = {
+        "kaggle": rows,
+        "no header": rows[1:],
+        "label last": [[*row[1:], row[0]] for row in rows[1:]],
+        "sorted names": [[row[index] for index in order] for row in rows],
+        "numbered": [["label", *range(784)], *rows[1:]],
+    }[form]
+    written = write(tmp_path, lines(rows))
+    wanted = [{"image_raw": [image.tobytes()], "label": [n + 4]} for n, image in enumerate(DIGITS)]
+    assert stored(*written.files) == wanted
+    assert decoded(written)[0]["image_raw"].shape == (28, 28, 1)
+
+
+def test_pixels_without_labels_with_a_shape_and_out_of_range(tmp_path):
+    table = lines([PIXEL_NAMES[:6], range(6)])
+    assert stored(*write(tmp_path, table).files) == [{"image_raw": [bytes(range(6))]}]
+    assert decoded(write(tmp_path, table, shape=(2, 3)))[0]["image_raw"].shape == (2, 3, 1)
+    with pytest.raises(records.BadInputError, match="a.csv:3: '256' in the column 'pixel1'"):
+        write(tmp_path, table + "0,256,0,0,0,0\n")
+    floats = write(tmp_path, lines([PIXEL_NAMES[:4], [0, 0.5, 0.25, 1]]), encoding="float32")
+    assert decoded(floats)[0]["image_raw"].numpy().ravel().tolist() == [0, 0.5, 0.25, 1]
+
+
+def test_idx_files_find_their_labels(tmp_path):
+    images = tmp_path / "train-images-idx3-ubyte.gz"
+    images.write_bytes(gzip.compress(idx_bytes(DIGITS)))
+    assert np.array_equal(read_idx(images), DIGITS)
+    assert "--labels" in command("write", "idx", images, "-o", tmp_path / "out").stderr
+    (tmp_path / "train-labels.idx1-ubyte").write_bytes(idx_bytes(np.array([7, 8, 9])))
+    last = stored(*records.write_idx(tmp_path, tmp_path / "out").files)[-1]
+    sizes = {"height": [28], "width": [28], "depth": [1]}
+    assert last == {"image_raw": [DIGITS[2].tobytes()], "label": [9], **sizes}
+
+
+@pytest.mark.parametrize(
+    ("images", "labels", "cause"),
+    [
+        (idx_bytes(DIGITS)[:-1], 3, "truncated after 2 of 3"),
+        (gzip.compress(idx_bytes(DIGITS), mtime=0)[:-3], 3, "gzip data is truncated"),
+        (idx_bytes(DIGITS) + b"x", 3, "data follows"),
+        (idx_bytes(DIGITS), 2, "needs 3 labels"),
+        (idx_bytes(np.arange(3)), 3, "not images"),
+        (b"<html>", 3, "not an idx file"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_bad_idx_files_are_refused(tmp_path, images, labels, cause):
+    (tmp_path / "x").write_bytes(images)
+    (tmp_path / "y").write_bytes(idx_bytes(np.arange(labels)))
+    with pytest.raises(records.BadInputError, match=cause):
+        records.write_idx(tmp_path / "x", tmp_path / "out", labels=tmp_path / "y", skip_bad=True)
+    assert not (tmp_path / "out").exists()

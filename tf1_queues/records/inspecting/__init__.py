@@ -1,0 +1,1 @@
+"""What a TFRecord file holds, worked out from the file alone."""

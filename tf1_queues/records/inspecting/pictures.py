@@ -1,0 +1,93 @@
+"""The image in a record, as 8-bit pixels to show."""
+
+import io
+import math
+
+import numpy as np
+from PIL import Image
+
+from tf1_queues.records.inspecting.content import classify
+from tf1_queues.records.inspecting.declared import Values
+from tf1_queues.records.inspecting.features import FeatureStats
+from tf1_queues.records.inspecting.guesses import Guess, likely_shapes
+from tf1_queues.records.inspecting.survey import Survey
+from tf1_queues.records.protos import Tensor
+
+
+class ImageFeature:
+    """The feature most likely to be the image, and how to read it."""
+
+    def __init__(self, survey: Survey) -> None:
+        self._survey = survey
+        self._guesses: dict[str, Guess] = {}
+        every = (*survey.features.values(), *survey.feature_lists.values())
+        scores = [(self._score(stats), stats.name) for stats in every]
+        score, self.name = max(scores, default=((), ""))
+        if not score:
+            raise ValueError("no feature looks like an image, so there is nothing to preview")
+
+    def _score(self, stats: FeatureStats) -> tuple[int, ...]:
+        content = self._survey.content(stats)
+        if content in ("PNG", "JPEG") or (content == "tensor" and _is_image(stats.shape or ())):
+            shape = stats.shape or ()
+        elif guess := self._image_guess(stats):
+            self._guesses[stats.name], shape = guess, guess.shape
+        else:
+            return ()
+        name = stats.name.lower()
+        is_mask = any(word in name for word in ("mask", "label", "segment", "annot"))
+        is_named = any(word in name for word in ("image", "img", "pixel", "frame", "photo"))
+        return (
+            not is_mask,
+            is_named or content in ("PNG", "JPEG"),
+            math.prod(s or 64 for s in shape),
+        )
+
+    def _image_guess(self, stats: FeatureStats) -> Guess | None:
+        if stats.kind == "bytes":
+            guesses = self._survey.guesses(stats)
+            guesses = [guess for guess in guesses if guess.dtype == guesses[0].dtype]
+        elif (declared := self._survey.declared(stats.name)) and declared.ratio in (1, 3):
+            guesses = [
+                Guess("float64", declared.shape + (3,) * (declared.ratio == 3), "", declared)
+            ]
+        else:
+            guesses = likely_shapes(stats.lengths.commonest or 0, "float64", [])
+        return next((guess for guess in guesses if _is_image(guess.shape)), None)
+
+    def read(self, values: Values) -> Image.Image | None:
+        """None if this record's image is absent or does not decode."""
+        kind, items = values.get(self.name, (None, ()))
+        guess = self._guesses.get(self.name)
+        try:
+            if guess:
+                flat = np.frombuffer(items[0], guess.dtype) if kind == "bytes" else np.array(items)
+                sizes = (guess.declared and guess.declared.sizes(values)) or []
+                return _shown(flat.reshape([*sizes, *(s or 0 for s in guess.shape[len(sizes) :])]))
+            if (content := classify(items[0])).type == "tensor":
+                flat = np.frombuffer(Tensor.FromString(items[0]).tensor_content, content.dtype)
+                return _shown(flat.reshape(content.shape or ()))
+            with Image.open(io.BytesIO(items[0]), formats=["PNG", "JPEG"]) as image:
+                is_plain = image.mode == "L" or image.mode.startswith("I")
+                return _shown(np.asarray(image if is_plain else image.convert("RGB")))
+        except (OSError, ValueError, TypeError, IndexError, Image.DecompressionBombError):
+            return None
+
+
+def _is_image(shape: tuple[int | None, ...]) -> bool:
+    sides = [size for size in shape if size is None or size > 4]
+    return len(sides) == 2 and len(shape) <= 3
+
+
+def _shown(pixels: np.ndarray) -> Image.Image:
+    pixels = np.atleast_3d(pixels)
+    if pixels.shape[0] <= 4 < pixels.shape[2]:
+        pixels = pixels.transpose(1, 2, 0)
+    pixels = pixels[..., :3] if pixels.shape[2] >= 3 else pixels[..., 0]
+    if pixels.dtype != np.uint8:
+        numbers = np.nan_to_num(pixels.real.astype(np.float32), posinf=0, neginf=0)
+        low, high = float(numbers.min()), float(numbers.max())
+        if low >= 0 and high <= 255:  # Keep the usual scales, so that a dark photo stays dark.
+            low, high = 0, 1 if high <= 1 else 255
+        pixels = np.rint((numbers - low) / ((high - low) or 1) * 255).astype(np.uint8)
+    return Image.fromarray(np.ascontiguousarray(pixels)).convert("RGB")

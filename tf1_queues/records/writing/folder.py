@@ -1,0 +1,100 @@
+"""The `folder` kind: images, with a subfolder per class or with none."""
+
+import os
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from tf1_queues.findings import Finding
+from tf1_queues.records.writing.image_files import is_image_file, read_picture
+from tf1_queues.records.writing.images import labelled_row, store_image
+from tf1_queues.records.writing.labels import Labels
+from tf1_queues.records.writing.options import Options, StrPath
+from tf1_queues.records.writing.problems import BadInputError, some
+from tf1_queues.records.writing.rows import Job, Row
+from tf1_queues.records.writing.run import Source, Written, run
+
+_SYSTEM_NAMES = {"thumbs.db", "ehthumbs.db", "desktop.ini", "__macosx", "@eadir", "$recycle.bin"}
+
+
+def write_folder(
+    source: StrPath, out: StrPath, *, classes: Sequence[str] | None = None, **options: Any
+) -> Written:
+    """Write a folder's images in name order, labelled by the subfolder that holds them."""
+    settings = Options(**options)
+    top = Path(source)
+    if top.is_file():
+        raise BadInputError("this is a file, not a folder", "try the kind `list`", str(top))
+    counts = {name: 0 for name in _visible(top) if (top / name).is_dir()}
+    strays: list[str] = []
+    total = 0
+    for path in _files(top):
+        if not is_image_file(path):
+            strays.append(str(path.relative_to(top)))
+            continue
+        total += 1
+        if name := _class_of(path, top):
+            counts[name] += 1
+    if not total:
+        found = f", only {some(strays, 3)}" if strays else ""
+        raise BadInputError(f"the folder holds no images{found}", file=str(top))
+    labels = Labels(classes)
+    if not classes and any(counts.values()):
+        labels.classes = _numbered(list(counts))
+
+    def build(path: Path) -> Row:
+        name = _class_of(path, top)
+        if labels.classes and name is None:
+            raise BadInputError("the image is in no class subfolder", "move it into one")
+        label = labels.number(name) if name else 0
+        picture = read_picture(path, keep_jpeg=settings.encoding == "jpeg")
+        return labelled_row(store_image(picture, settings), label, settings)
+
+    jobs = (Job(str(p), None, partial(build, p)) for p in _files(top) if is_image_file(p))
+    findings = _remarks(counts, strays, str(top))
+    return run(Source(jobs, total, top, classes=labels.classes, findings=findings), out, settings)
+
+
+def _visible(folder: Path) -> list[str]:
+    names = os.listdir(folder)
+    return sorted(n for n in names if not n.startswith(".") and n.lower() not in _SYSTEM_NAMES)
+
+
+def _files(folder: Path, above: tuple[Path, ...] = ()) -> Iterator[Path]:
+    real = folder.resolve()
+    if real in above:  # A link back to a parent would repeat its images.
+        return
+    for name in _visible(folder):
+        path = folder / name
+        if path.is_dir():
+            yield from _files(path, (*above, real))
+        else:
+            yield path
+
+
+def _class_of(path: Path, top: Path) -> str | None:
+    parts = path.relative_to(top).parts
+    return parts[0] if len(parts) > 1 else None
+
+
+def _numbered(names: list[str]) -> dict[str, int]:
+    if all(name.isascii() and name.isdigit() and len(name) < 19 for name in names):
+        own = {name: int(name) for name in sorted(names, key=int)}
+        if len(set(own.values())) == len(own):
+            return own
+    return {name: number for number, name in enumerate(names)}
+
+
+def _remarks(counts: dict[str, int], strays: list[str], top: str) -> list[Finding]:
+    findings = []
+    if strays:
+        message = f"left out files that are not images: {some(strays, 5)}"
+        findings.append(Finding("note", "not-images", message, file=top))
+    if not any(counts.values()):
+        message = "there are no class subfolders, so every label is 0"
+        findings.append(Finding("note", "no-classes", message, file=top))
+    elif empty := [name for name, count in counts.items() if not count]:
+        message = f"these subfolders hold no images, but still count as classes: {some(empty)}"
+        findings.append(Finding("warning", "empty-class", message, "remove any that is not", top))
+    return findings
