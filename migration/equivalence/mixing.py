@@ -1,0 +1,159 @@
+"""Checks that a shuffle has not been dropped or much weakened.
+
+The graph gives the size of a shuffle's buffer. The run shows what came of it: how far records
+that are neighbours in storage end up apart, and reversed. Neighbours nearly always share a file,
+so the order of the files does not count.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from migration.equivalence.report import Notebook
+from migration.equivalence.sides import Side
+
+_CLEARLY = 3
+_SIMULATIONS = 15
+_MOST_RECORDS = 100_000
+
+
+class Scatter(NamedTuple):
+    # As a share of what the promised buffer gives.
+    share: float
+    neighbours: int
+
+
+def check_mixing(a: Side, b: Side, outputs: Sequence[int], notes: Notebook) -> None:
+    """A queue sets the standard for a dataset; sides of one kind set it for each other."""
+    pairs = [(a, b)] if a.traits.queues and not b.traits.queues else [(a, b), (b, a)]
+    if min(len(a.run), len(b.run)) < 2:
+        return
+    for model, side in pairs:
+        if model.traits.shuffles_records:
+            _check_records(model, side, outputs, notes)
+        elif model.traits.shuffles_files and not (side.traits.shuffles or side.traits.opaque):
+            notes.differ(
+                f"{model.name} shuffles the order of its files, and {side.name} never shuffles.",
+                "a dropped shuffle. Shuffle the file names before repeat().",
+            )
+        if notes.differences:
+            return
+    if a.traits.shuffles_files and b.traits.shuffles_records and not b.traits.shuffles_files:
+        notes.notes.append(f"Only {a.name} also shuffles the order of the files.")
+    if b.traits.shuffles_records and not a.traits.shuffles_records:
+        notes.notes.append(f"Only {b.name} shuffles records.")
+
+
+def _check_records(model: Side, side: Side, outputs: Sequence[int], notes: Notebook) -> None:
+    records = len(model.passes[0])
+    if model.census is not None and outputs:
+        stored = model.census.only(outputs).digests()
+        records = _period(stored) or records
+    promised = min(model.traits.mixing, records)
+    if records < 2:
+        return
+    scatter = _scatter(model, side, outputs, promised)
+    promise = f"{model.name} mixes at least {promised:,} records at a time"
+    if side.traits.opaque and not side.traits.shuffles_records:
+        weak = scatter is not None and scatter.share < 0.25
+        if promised > _CLEARLY and (
+            scatter is None or (weak and scatter.share > 0 and scatter.neighbours < 100)
+        ):
+            notes.doubts.append(
+                f"There are too few distinct examples to see how {side.name} mixes."
+            )
+            return
+    elif _CLEARLY * side.traits.mixing < promised or not side.traits.shuffles:
+        # It may have been shuffled in a way that the graph does not show.
+        weak = scatter is None or scatter.share < 0.5
+    else:
+        weak = scatter is not None and scatter.neighbours >= 200 and scatter.share < 0.15
+    if weak:
+        _report_weak(model, side, promise, scatter, notes)
+    elif outputs and _replays(side, outputs) and not _replays(model, outputs):
+        notes.differ(
+            f"{side.name} gives the same order in every epoch, and {model.name} does not.",
+            "the shuffle is done once: by reshuffle_each_iteration=False, before a cache(), or "
+            "in Python.",
+        )
+    elif scatter is not None:
+        notes.sampled.append(
+            f"Mixing: {promise}, and {side.name} scatters neighbouring records "
+            f"{scatter.share:.1f} times as far as that needs."
+        )
+    else:
+        notes.proved.append(f"Mixing: {promise}, and the shuffle in {side.name} is large enough.")
+
+
+def _report_weak(
+    model: Side, side: Side, promise: str, scatter: Scatter | None, notes: Notebook
+) -> None:
+    if side.traits.shuffles_records:
+        what = f"{side.name} mixes much less, with a buffer of {side.traits.mixing:,}"
+        cause = "a much weaker shuffle. Use shuffle(capacity) on single records, before batch()."
+    else:
+        what = f"{side.name} does not shuffle records"
+        cause = "a dropped shuffle. Add shuffle(capacity) on single records, before batch()."
+    seen = f" Neighbours end up {scatter.share:.0%} as far apart as they should." if scatter else ""
+    notes.differ(f"{promise}, but {what}.{seen}", cause)
+
+
+def _scatter(model: Side, side: Side, outputs: Sequence[int], buffer: int) -> Scatter | None:
+    if model.census is None or not model.capture.in_stored_order or not outputs:
+        return None
+    census = model.census.only(outputs)
+    stored = census.find_in(census)
+    seen = side.run.only(outputs)[:_MOST_RECORDS].find_in(census)
+    distance, neighbours = _reversal(seen[seen >= 0], stored)
+    if neighbours < 30:
+        return None
+    stream = (
+        np.resize(stored, len(seen) + buffer) if model.endless else stored[: len(seen) + buffer]
+    )
+    random = np.random.default_rng(0)
+    expected = np.median(
+        [
+            _reversal(_shuffled(stream, buffer, random)[: len(seen)], stored)[0]
+            for _ in range(_SIMULATIONS)
+        ]
+    )
+    return Scatter(max(distance, 0) / float(expected), neighbours) if expected >= 2 else None
+
+
+def _shuffled(stream: np.ndarray, buffer: int, random: np.random.Generator) -> np.ndarray:
+    """Each record waits in the buffer for an exponential time."""
+    arrivals = np.maximum(np.arange(len(stream)) - buffer, 0)
+    return stream[np.argsort(arrivals + random.exponential(buffer, len(stream)))]
+
+
+def _reversal(seen: np.ndarray, stored: np.ndarray) -> tuple[float, int]:
+    """How far a record first comes out after its successor, at the 65th percentile of records.
+
+    Without a shuffle it is negative, however the files are ordered or interleaved.
+    """
+    kinds, first = np.unique(seen, return_index=True)
+    rank = np.full(len(stored), np.nan)
+    rank[kinds] = np.argsort(np.argsort(first))
+    # Where many records look alike, the first of each kind says nothing of its neighbours.
+    counts = np.bincount(stored, minlength=len(stored))
+    rank[counts > counts[counts > 0].min()] = np.nan
+    gaps = rank[:-1] - rank[1:]
+    gaps = gaps[~np.isnan(gaps)]
+    return (float(np.quantile(gaps, 0.65)) if len(gaps) else 0.0), len(gaps)
+
+
+def _replays(side: Side, outputs: Sequence[int]) -> bool:
+    digests = side.run.only(outputs).digests()
+    return len(set(digests)) >= 20 and _period(digests) is not None
+
+
+def _period(digests: np.ndarray) -> int | None:
+    """The length of a sequence that `digests` repeats, if it does for at least half that again."""
+    starts = np.flatnonzero(digests[1 : 2 * len(digests) // 3 + 1] == digests[:1]) + 1
+    for start in starts[:1000]:
+        if np.array_equal(digests[start:], digests[:-start]):
+            return int(start)
+    return None

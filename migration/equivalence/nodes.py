@@ -1,0 +1,95 @@
+"""Questions and edits on GraphDefs, shared by queue graphs and datasets."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import tensorflow as tf
+
+_DRAWS = re.compile(
+    "Random(?!ShuffleQueue)|Multinomial|TruncatedNormal|SampleDistorted|CandidateSampler"
+    "|StatelessShuffle|Stateful(Uniform|StandardNormal)|RngReadAndSkip"
+)
+_RUNS_PYTHON = {"PyFunc", "PyFuncStateless", "EagerPyFunc"}
+
+
+def draws(node: Any) -> bool:
+    return bool(_DRAWS.search(node.op))
+
+
+def runs_python(node: Any) -> bool:
+    return node.op in _RUNS_PYTHON
+
+
+def functions_of(graph_def: Any) -> dict[str, Any]:
+    return {function.signature.name: function for function in graph_def.library.function}
+
+
+def called_by(node: Any, functions: dict[str, Any]) -> Iterator[Any]:
+    """Every function that `node` calls, directly or not."""
+    names = [node.op]
+    for value in node.attr.values():
+        names += [value.func.name, *(each.name for each in value.list.func)]
+    for name in names:
+        if name in functions:
+            yield functions[name]
+            for inner in functions[name].node_def:
+                yield from called_by(inner, functions)
+
+
+def with_inner_nodes(nodes: Iterable[Any], functions: dict[str, Any]) -> list[Any]:
+    found = list(nodes)
+    called = [function for node in found for function in called_by(node, functions)]
+    return found + [inner for function in called for inner in function.node_def]
+
+
+def source_name(edge: str) -> str:
+    return edge.lstrip("^").partition(":")[0]
+
+
+def data_inputs(node: Any) -> list[str]:
+    return [edge for edge in node.input if not edge.startswith("^")]
+
+
+def constant(edge: str, scope: dict[str, Any]) -> Any:
+    """The value of a scalar that is known without running anything, or None."""
+    node = scope.get(source_name(edge))
+    if node is not None and node.op in ("Identity", "Cast"):
+        return constant(node.input[0], scope)
+    if node is None or node.op != "Const" or node.attr["value"].tensor.tensor_shape.dim:
+        return None
+    return tf.make_ndarray(node.attr["value"].tensor).item()
+
+
+def add_constant(graph_def: Any, value: Any, dtype: tf.DType) -> str:
+    node = graph_def.node.add(name=f"census_constant_{len(graph_def.node)}", op="Const")
+    node.attr["dtype"].type = dtype.as_datatype_enum
+    node.attr["value"].tensor.CopyFrom(tf.make_tensor_proto(value, dtype))
+    return str(node.name)
+
+
+def bypass(node: Any) -> None:
+    """Make a RandomShuffle, or a dataset op, hand on its first input."""
+    dtype = node.attr["T"].type if node.op == "RandomShuffle" else tf.variant.as_datatype_enum
+    node.op = "Identity"
+    del node.input[1:]
+    node.ClearField("attr")
+    node.ClearField("experimental_type")
+    node.attr["T"].type = dtype
+
+
+def reseed(graph_def: Any) -> None:
+    """Give seeded ops other draws. Ops that share a seed still do."""
+    scopes = [graph_def.node, *(function.node_def for function in graph_def.library.function)]
+    for scope in scopes:
+        for node in scope:
+            if "seed2" in node.attr and (node.attr["seed"].i or node.attr["seed2"].i):
+                node.attr["seed2"].i = (node.attr["seed2"].i + 7919) % 2**31
+    constants = {node.name: node for node in graph_def.node}
+    for node in list(graph_def.node):
+        if node.op.startswith("RandomDataset"):
+            seeds = [constant(edge, constants) for edge in node.input[:2]]
+            if None not in seeds and any(seeds):
+                node.input[1] = add_constant(graph_def, seeds[1] + 7919, tf.int64)

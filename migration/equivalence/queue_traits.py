@@ -1,0 +1,200 @@
+"""Reads the traits of a queue pipeline from its graph."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from migration.equivalence import nodes
+from migration.equivalence.traits import Traits
+from tf1_queues.readers import FileNames, TextLines, WholeFiles
+from tf1_queues.stages import DEFAULT_GRAPH_SEED
+from tf1_queues.topology import (
+    READ_OPS,
+    TAP_OPS,
+    Queue,
+    Runner,
+    Topology,
+    ancestors,
+    kind_of,
+    reader_of,
+)
+
+_MANY = ("QueueDequeueMany", "QueueDequeueUpTo", "ReaderReadUpTo")
+_UNKNOWN_LENGTH = 2**31
+
+
+class QueueGraph:
+    """The part of a graph that lies behind `tensors`."""
+
+    def __init__(self, graph: tf.Graph, tensors: Sequence[tf.Tensor]) -> None:
+        self.topology = Topology(graph)
+        self.graph_def = graph.as_graph_def()
+        self.last_ops = ancestors(tensors, stop_at=lambda op: op.type in TAP_OPS)
+        self.last_taps = [op for op in self.last_ops if op.type in TAP_OPS]
+        self.queues = self.topology.queues_behind(self.last_taps)
+        self.runners = list(dict.fromkeys(each for q in self.queues for each in q.runners))
+        self.producers = [runner for runner in self.runners if not runner.taps]
+        self.taps = list(
+            dict.fromkeys([*self.last_taps, *(tap for each in self.runners for tap in each.taps)])
+        )
+        self.shuffles = {
+            runner: [op for op in ancestors(runner.steps) if op.type == "RandomShuffle"]
+            for runner in self.producers
+        }
+        self._functions = nodes.functions_of(self.graph_def)
+
+    def traits(self) -> Traits:
+        working = self._nodes([*self.last_ops, *ancestors(self._steps(self.runners))])
+        drawing = [node for node in working if nodes.draws(node)]
+        on_batches = self._nodes(self._ops_on_batches())
+        opaque = any(self._is_opaque(runner) for runner in self.producers)
+        opaque |= any(not queue.runners for queue in self.queues)
+        record_mixing, shuffles_files = self._mixing()
+        batchers = [tap for tap in self.taps if kind_of(tap) in _MANY]
+        dropping = [tap for tap in batchers if kind_of(tap) == "QueueDequeueMany"]
+        readers = [reader_of(tap) for tap in self.taps if tap.type in READ_OPS]
+        return Traits(
+            queues=True,
+            endless=None if opaque else self._is_endless(self.last_taps),
+            ordered=not opaque and self._is_ordered(),
+            opaque=opaque,
+            shuffles_files=shuffles_files,
+            shuffles_records=record_mixing is not None,
+            mixing=record_mixing or 1,
+            batched=any(map(self._gives_batches, self.last_taps)),
+            batch_size=batch_size_of(batchers[0]) if batchers else None,
+            may_drop=sum((batch_size_of(tap) or 1) - 1 for tap in dropping),
+            works_on_batches=bool(on_batches)
+            or any(queue.kind == "PaddingFIFOQueue" for queue in self.queues),
+            skips_headers=any(
+                isinstance(reader, TextLines) and reader.skip_header_lines for reader in readers
+            ),
+            draws=bool(drawing),
+            draws_statelessly=any(node.op.startswith("Stateless") for node in drawing),
+            draws_on_batches=any(map(nodes.draws, on_batches)),
+            runs_python=any(map(nodes.runs_python, working)),
+        )
+
+    def has_epochs(self) -> bool:
+        """Whether running each producer once gives a fair sample of an endless pipeline."""
+        lengths = {_length_of(runner) for runner in self.producers}
+        return (
+            len(lengths) == 1
+            and all(_is_endless(runner) for runner in self.producers)
+            and all(kind_of(s) == "QueueEnqueueMany" for s in self._steps(self.producers))
+            and not any(map(nodes.draws, self._nodes(ancestors(self._steps(self.producers)))))
+        )
+
+    def _steps(self, runners: Sequence[Runner]) -> list[tf.Operation]:
+        return [step for runner in runners for step in runner.steps]
+
+    def _nodes(self, ops: Sequence[tf.Operation]) -> list[Any]:
+        """The nodes of `ops` and their functions, less constants and the producers' shuffles."""
+        shuffles = {op for each in self.shuffles.values() for op in each}
+        kept = [op.node_def for op in ops if op.type != "Const" and op not in shuffles]
+        return nodes.with_inner_nodes(kept, self._functions)
+
+    def _is_opaque(self, producer: Runner) -> bool:
+        behind = self._nodes(ancestors(producer.steps))
+        return any(nodes.runs_python(node) or "Iterator" in node.op for node in behind)
+
+    def _is_endless(self, taps: Sequence[tf.Operation]) -> bool:
+        """One step ends with the first of its taps; a queue, with the last of its steps."""
+        return all(
+            any(
+                self._is_endless([op for op in ancestors([step]) if op.type in TAP_OPS])
+                if runner.taps
+                else _is_endless(runner)
+                for runner in queue.runners
+                for step in set(runner.steps)
+            )
+            for queue in filter(None, map(self.topology.queue_of, taps))
+        )
+
+    def _is_ordered(self) -> bool:
+        consumers = [self.last_taps, *(runner.taps for runner in self.runners)]
+        tapped = [self.topology.queue_of(tap) for taps in consumers for tap in taps]
+        return (
+            len(tapped) == len(set(tapped))
+            and all(queue.kind in ("FIFOQueue", "PaddingFIFOQueue") for queue in self.queues)
+            and all(len(self._steps(queue.runners)) == 1 for queue in self.queues)
+            and all(
+                # Under a graph-level seed the order depends on how many ops were built before.
+                _length_of(runner) == 1 or op.get_attr("seed") == DEFAULT_GRAPH_SEED
+                for runner, shuffles in self.shuffles.items()
+                for op in shuffles
+            )
+        )
+
+    def _mixing(self) -> tuple[int | None, bool]:
+        """Among how many records a shuffle chooses, if there is one; and if files are shuffled."""
+        in_queues, in_producers, shuffles_files = [], [], False
+        for queue in self.queues:
+            lengths = [_length_of(each) for each in queue.runners if self.shuffles.get(each)]
+            lengths = [length for length in lengths if length != 1]
+            shuffles = queue.kind == "RandomShuffleQueue"
+            if not self._holds_records(queue):
+                shuffles_files |= shuffles or bool(lengths)
+            elif shuffles:
+                in_queues.append(max(queue.min_after_dequeue, 1))
+            else:
+                in_producers += lengths
+        return max(in_queues or in_producers, default=None), shuffles_files
+
+    def _holds_records(self, queue: Queue) -> bool:
+        """False for a queue of batches, or of things that become several records later."""
+        if self._holds_batches(queue):
+            return False
+        for tap in queue.taps:
+            if tap.type in READ_OPS and not isinstance(reader_of(tap), WholeFiles | FileNames):
+                return False
+            for runner in self.runners:
+                if tap in runner.taps:
+                    spreads = any(_takes_many(filled) for filled in runner.fills)
+                    if spreads and kind_of(tap) not in _MANY:
+                        return False
+        return True
+
+    def _holds_batches(self, queue: Queue) -> bool:
+        taps = [tap for runner in queue.runners for tap in runner.taps]
+        return not _takes_many(queue) and any(map(self._gives_batches, taps))
+
+    def _gives_batches(self, tap: tf.Operation) -> bool:
+        queue = self.topology.queue_of(tap)
+        if kind_of(tap) in _MANY:
+            return True
+        return tap.type not in READ_OPS and queue is not None and self._holds_batches(queue)
+
+    def _ops_on_batches(self) -> list[tf.Operation]:
+        groups = [(self.last_taps, self.last_ops)]
+        groups += [(runner.taps, ancestors(runner.steps)) for runner in self.runners]
+        return [
+            op
+            for taps, ops in groups
+            if any(map(self._gives_batches, taps))
+            for op in ops
+            if "Queue" not in op.type and op.type not in ("Const", "Identity")
+        ]
+
+
+def batch_size_of(tap: tf.Operation) -> int | None:
+    size = tf.get_static_value(tap.inputs[2 if tap.type in READ_OPS else 1])
+    return None if size is None else int(size)
+
+
+def _takes_many(queue: Queue) -> bool:
+    return any(kind_of(enqueue) == "QueueEnqueueMany" for enqueue in queue.enqueues)
+
+
+def _is_endless(producer: Runner) -> bool:
+    return not any(op.type.endswith("CountUpTo") for op in ancestors(producer.steps))
+
+
+def _length_of(producer: Runner) -> int:
+    step = producer.steps[0]
+    if kind_of(step) != "QueueEnqueueMany" or not step.inputs[1].shape.rank:
+        return _UNKNOWN_LENGTH
+    return int(step.inputs[1].shape[0] or _UNKNOWN_LENGTH)

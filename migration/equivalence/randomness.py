@@ -1,0 +1,201 @@
+"""Compares, statistically, the outputs that change from one pass to the next."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+
+from migration.equivalence.features import features_of
+from migration.equivalence.report import Notebook
+from migration.equivalence.sides import Side
+from migration.equivalence.two_sample import (
+    SIGNIFICANT,
+    coin_is_biased,
+    distributions_differ,
+    nearest_votes,
+    rates_differ,
+)
+
+_FEWEST_EXAMPLES = 100
+_MOST_QUERIES = 1500
+_MOST_CANDIDATES = 5000
+_CHANGED = "a random op was dropped, added or given other limits, or the data under it changed."
+
+
+def check_random_outputs(a: Side, b: Side, outputs: Sequence[int], notes: Notebook) -> None:
+    titles = a.titles(outputs)
+    if cause := _frozen_draws(a, b, outputs) or _frozen_draws(b, a, outputs):
+        notes.differ(*cause)
+        return
+    samples = _Samples(a, b, outputs)
+    if cause := samples.difference():
+        notes.differ(*cause)
+    elif samples.size < _FEWEST_EXAMPLES:
+        notes.doubts.append(
+            f"Random ops change {titles}, and {samples.size} independent examples are too few to "
+            "judge them. Use more data or more epochs."
+        )
+    else:
+        notes.sampled.append(
+            f"Random ops or Python code change {titles} from run to run. No difference in "
+            f"distribution showed in {samples.size:,} examples a side."
+        )
+
+
+def _frozen_draws(side: Side, other: Side, outputs: Sequence[int]) -> tuple[str, str] | None:
+    titles = side.titles(outputs)
+    if not side.traits.may_vary:
+        return (
+            f"Random ops change {titles} in {other.name}, but {side.name} has no random op.",
+            "a random augmentation or filter was dropped, or frozen: a tensor drawn outside the "
+            "function given to map() is a constant.",
+        )
+    shared = min(len(side.run), len(other.run))
+    ours, theirs = (len(set(each.run.only(outputs).digests()[:shared])) for each in (side, other))
+    cached = side.traits.caches_draws and not other.traits.caches_draws and ours < theirs
+    if cached or (shared >= 40 and theirs >= 0.98 * shared and ours <= 0.6 * shared):
+        return (
+            f"In {shared:,} examples, {titles} took {theirs:,} values in {other.name} and only "
+            f"{ours:,} in {side.name}.",
+            "the augmentation is frozen, so that epochs repeat its draws. Check for a cache() "
+            "after it, or a seed that restarts.",
+        )
+    return None
+
+
+class _Samples:
+    """The passes of both sides, as features."""
+
+    def __init__(self, a: Side, b: Side, outputs: Sequence[int]) -> None:
+        self._sides = (a, b)
+        self._outputs = outputs
+        counts = [_independent_passes(side) for side in (a, b)]
+        tables = [*a.passes[: counts[0]], *b.passes[: counts[1]]]
+        features = features_of(tables, range(len(a.outputs)))
+        self._passes = (features.values[: counts[0]], features.values[counts[0] :])
+        self._slack, self._owner = features.slack, features.owner
+        self._changes = [self._changes_in(side) for side in (0, 1)]
+        self._clustered = [self._is_clustered(side) for side in (0, 1)]
+        # Examples that share a draw are one piece of evidence, not many.
+        self._thinned = all(self._clustered) or all(
+            side.traits.draws_on_batches and not self._changes[number]
+            for number, side in enumerate(self._sides)
+        )
+        self._pooled = [
+            np.vstack([values[self._rows(side, n)] for n, values in enumerate(self._passes[side])])
+            for side in (0, 1)
+        ]
+        self.size = min(map(len, self._pooled))
+
+    def difference(self) -> tuple[str, str] | None:
+        a, b = self._sides
+        if cause := self._shared_draws():
+            return cause
+        moves = [self._moves(side) for side in (0, 1)]
+        for index in self._outputs:
+            own = self._owner == index
+            pairs = ((self._pooled, 1), ([np.abs(each) for each in moves], 2))
+            for (ours, theirs), reach in pairs:
+                slack = reach * self._slack[own]
+                if distributions_differ(ours[:, own], theirs[:, own], slack) < SIGNIFICANT:
+                    what = f"{a.titles([index])} has another distribution in {b.name}."
+                    return what, _CHANGED
+        for pair in combinations(self._outputs, 2):
+            if rates_differ(*(self._in_step(each, *pair) for each in moves)) < SIGNIFICANT:
+                return (
+                    f"{a.titles(pair)} change in step on one side, and not on the other.",
+                    "outputs that shared a draw or a seed no longer do. Draw once, use it for both.",
+                )
+        if min(self._resemblance(0), self._resemblance(1)) < SIGNIFICANT:
+            return (
+                f"The examples of {a.name} and {b.name} each resemble their own side's more than "
+                "the other's.",
+                f"labels are out of step with {a.titles(self._outputs)}, or {_CHANGED}",
+            )
+        return None
+
+    def _rows(self, side: int, number: int) -> np.ndarray:
+        batches = self._sides[side].pass_readings[number].batch_of_row
+        if not self._thinned:
+            return np.arange(len(batches))
+        return np.unique(batches, return_index=True)[1]
+
+    def _changes_in(self, side: int) -> list[np.ndarray]:
+        """What two sets of draws make of the same records, for disjoint pairs of passes."""
+        passes = self._passes[side]
+        if not self._sides[side].passes_are_aligned:
+            return []
+        pairs = zip(passes[::2], passes[1::2], strict=False)
+        changes = [first[: len(second)] - second[: len(first)] for first, second in pairs]
+        return [np.where(np.abs(each) > 2 * self._slack, each, 0.0) for each in changes]
+
+    def _moves(self, side: int) -> np.ndarray:
+        moves = [np.zeros((0, len(self._slack)))]
+        for number, change in enumerate(self._changes[side]):
+            rows = self._rows(side, 2 * number)
+            moves.append(change[rows[rows < len(change)]])
+        return np.vstack(moves)
+
+    def _neighbours_agree(self, side: int) -> np.ndarray:
+        """Whether batch mates changed alike, less whether strangers did: 0.5 if independent."""
+        trials = [np.zeros((0, len(self._slack) + len(self._outputs)))]
+        for number, change in enumerate(self._changes[side]):
+            moved = [change[:, self._owner == index].any(axis=1) for index in self._outputs]
+            signs = np.column_stack([np.sign(change), *moved])
+            batches = self._sides[side].pass_readings[2 * number].batch_of_row[: len(signs)]
+            rows = np.arange(0, len(signs) - 1, 2)
+            rows = rows[batches[rows] == batches[rows + 1]]
+            trials.append((signs[rows] == signs[rows + 1]).astype(float))
+        return np.vstack(trials)
+
+    def _is_clustered(self, side: int) -> bool:
+        """Whether some feature that changes does so alike for nearly all batch mates."""
+        agree = self._neighbours_agree(side)
+        if len(agree) < 10:
+            return self._sides[side].traits.draws_on_batches and len(self._changes[side]) > 0
+        change = np.vstack(self._changes[side])
+        moved = [change[:, self._owner == index].any(axis=1) for index in self._outputs]
+        signs = np.column_stack([np.sign(change), *moved])
+        chance = sum(np.mean(signs == value, axis=0) ** 2 for value in (-1, 0, 1))
+        excess = agree.mean(axis=0) - chance
+        noise = np.sqrt(chance * (1 - chance) / len(agree))
+        return bool(((excess > 0.5 * (1 - chance)) & (excess > 5 * noise) & (chance < 0.95)).any())
+
+    def _shared_draws(self) -> tuple[str, str] | None:
+        if self._clustered[0] == self._clustered[1]:
+            return None
+        if rates_differ(self._neighbours_agree(0), self._neighbours_agree(1)) >= SIGNIFICANT:
+            self._thinned = True
+            return None
+        shares, other = self._sides if self._clustered[0] else self._sides[::-1]
+        return (
+            f"In {shares.name} the examples of a batch change together; in {other.name} each "
+            "changes on its own.",
+            "one random draw a batch in place of one a record. Augment before batch(), or draw a "
+            "value for each row.",
+        )
+
+    def _resemblance(self, side: int) -> float:
+        """Look up each pass's examples in the next pass of each side."""
+        own, other = self._passes[side], self._passes[1 - side]
+        margin = 2 * float(np.linalg.norm(self._slack))
+        votes = np.zeros(2, int)
+        for number in range(min(len(own) - 1, len(other))):
+            queries = own[number][self._rows(side, number)][:_MOST_QUERIES]
+            candidates = own[number + 1], other[number]
+            size = min(map(len, candidates))
+            if size > _MOST_CANDIDATES or len(candidates[0]) != len(candidates[1]):
+                random = np.random.default_rng(number)
+                size = min(size, _MOST_CANDIDATES)
+                picks = [random.choice(len(each), size, replace=False) for each in candidates]
+                candidates = candidates[0][picks[0]], candidates[1][picks[1]]
+            votes += nearest_votes(queries, *candidates, margin)
+        return coin_is_biased(*votes)
+
+
+def _independent_passes(side: Side) -> int:
+    """Stateless ops whose seeds come from a counter draw the same in every pass."""
+    replays = side.traits.draws_statelessly and not side.varying and not side.count_varies
+    return 1 if replays else len(side.passes)

@@ -1,0 +1,98 @@
+"""Decides how much of a pipeline to read, and reads it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import replace
+from typing import Any, Protocol
+
+from migration.equivalence.captures import Capture
+from migration.equivalence.readings import Batch, Reading, read
+from migration.equivalence.traits import Output, Traits
+
+_RANDOM_SAMPLE = 1000
+_MOST_PASSES = 40
+_ENDLESS_SAMPLE = 20_000
+
+
+class Source(Protocol):
+    outputs: list[Output]
+    traits: Traits
+    has_census: bool
+    in_stored_order: bool
+
+    def run(self) -> Iterator[Batch]: ...
+
+    def rerun(self) -> Iterator[Batch]: ...
+
+    def census(self) -> Iterator[Batch]: ...
+
+
+def take(source: Source, limit: int, other: Traits | None = None) -> Capture:
+    """Capture `source`. The traits of the `other` side, if known, can save work."""
+    traits = source.traits
+    if other is not None and other.queues and not traits.queues:
+        # A dataset can come by its batches in ways that its graph does not show.
+        size = traits.batch_size or other.batch_size
+        traits = replace(traits, batched=other.batched, batch_size=size)
+
+    def reader(open_pass: Callable[[], Any], most: int) -> Callable[[], Reading]:
+        def read_pass() -> Reading:
+            with closing(open_pass()) as batches:
+                return read(batches, source.outputs, traits, most)
+
+        return read_pass
+
+    censuses: list[Reading] = []
+    wants_census = source.has_census and not (_is_plain(traits) and other and _is_plain(other))
+    if wants_census and traits.endless:
+        censuses = _censuses(reader(source.census, limit), traits)
+    most = min(limit, _run_length(traits, censuses, other))
+    runs = [reader(source.run, most)()]
+    if wants_census and not traits.endless and runs[0].ended:
+        censuses = _censuses(reader(source.census, limit + traits.may_drop), traits)
+    if not censuses and traits.may_vary and not runs[0].error:
+        again = _repeated(reader(source.rerun, most), runs[0])
+        # A generator may be good for only one pass.
+        runs += [run for run in again[1:] if len(run) and not run.error]
+    return Capture(source.outputs, traits, runs, censuses, source.in_stored_order)
+
+
+def _is_plain(traits: Traits) -> bool:
+    return traits.ordered and traits.endless is False and not traits.may_vary
+
+
+def _run_length(traits: Traits, censuses: list[Reading], other: Traits | None) -> float | Any:
+    if traits.endless is False or (traits.endless is None and other and other.endless is False):
+        return float("inf")
+    if not censuses:
+        return _ENDLESS_SAMPLE
+    epoch = len(censuses[0])
+    return max(epoch + min(2 * epoch, _ENDLESS_SAMPLE), 4 * (traits.batch_size or 1), 300)
+
+
+def _censuses(read_census: Callable[[], Reading], traits: Traits) -> list[Reading]:
+    first = read_census()
+    found = _repeated(read_census, first) if traits.may_vary and first.ended else [first]
+    return found if all(census.ended for census in found) else []
+
+
+def _repeated(read_pass: Callable[[], Reading], first: Reading) -> list[Reading]:
+    """Enough passes to tell what varies, and to judge it statistically."""
+    passes = [first]
+    while len(passes) < _MOST_PASSES and not passes[-1].error:
+        total = sum(map(len, passes))
+        # A random choice of records hides more than random values do.
+        wanted = _RANDOM_SAMPLE * (8 if len(set(map(len, passes))) > 1 else 1)
+        if total >= wanted and len(passes) >= (2 if len(first) >= 5000 else 3):
+            break
+        if len(passes) >= 3 and total >= 100 and _are_alike(passes):
+            break
+        passes.append(read_pass())
+    return passes
+
+
+def _are_alike(passes: list[Reading]) -> bool:
+    digests = [[column.whole.exact.tobytes() for column in each.columns] for each in passes]
+    return all(each == digests[0] for each in digests)
