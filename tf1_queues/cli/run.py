@@ -77,6 +77,7 @@ def run_command(
     attachments: Callable[[FindingLog], Sequence[Attachment]] = lambda log: (),
 ) -> NoReturn:
     """Run the program with diagnosis and then `attachments(log)`, write the report, and exit."""
+    from tf1_queues.diagnosis import Diagnosis
     from tf1_queues.legacy.ending import exit_process
     from tf1_queues.legacy.launch import Program, ProgramNotFoundError, run_program
 
@@ -91,7 +92,7 @@ def run_command(
         log.add(Finding("error", "no-program", str(error)))
         status = 1 if is_module else 2  # As `python` exits.
     else:
-        riders = [*([] if no_diagnose else _diagnosis(log)), *attachments(log)]
+        riders = [*([] if no_diagnose else [Diagnosis(log)]), *attachments(log)]
         status = run_program(program, log=log, attachments=riders)
     if report is not None:
         try:
@@ -100,14 +101,6 @@ def run_command(
             print(f"error: cannot write the report {report}: {error.strerror}", file=sys.stderr)
             status = status or 1
     exit_process(status)
-
-
-def _diagnosis(log: FindingLog) -> list[Attachment]:
-    try:
-        from tf1_queues.diagnosis import Diagnosis
-    except ImportError:
-        return []
-    return [Diagnosis(log)]
 
 
 def _checked_report_path(report: Path) -> Path:

@@ -9,8 +9,8 @@ from pathlib import Path
 from tf1_queues.attachment import Attachment
 from tf1_queues.findings import Finding, FindingLog
 from tf1_queues.legacy import ending
-from tf1_queues.legacy.activation import Activation, Settings
 from tf1_queues.legacy.errors import UnavailableName
+from tf1_queues.legacy.fixes import Fixes, Settings
 from tf1_queues.legacy.program import Program, ProgramNotFoundError
 from tf1_queues.legacy.python2 import find_python2
 from tf1_queues.places import is_user_file
@@ -33,24 +33,24 @@ def run_program(
     )
 
     def attach() -> None:
-        with activation._shadowing.ours_visible():
+        with fixes.shadowing.ours_visible():
             for attachment in attachments:
                 attachment.attach()
 
-    activation = Activation(settings, on_tensorflow=attach)
+    fixes = Fixes(settings, on_tensorflow=attach)
     # Entry 0 is the folder of our own command, except under PYTHONSAFEPATH.
     sys.path[: 0 if getattr(sys.flags, "safe_path", False) else 1] = [program.folder]
-    activation._shadowing.yield_to_folder(program.folder)
-    activation._shadowing.yield_migration()
+    fixes.shadowing.yield_to_folder(program.folder)
+    fixes.shadowing.yield_migration()
 
     process = os.getpid()
-    error = _run(program, activation, log)
+    error = _run(program, fixes, log)
     status = ending.show_and_get_status(error)
     if os.getpid() != process:  # A fork of the program has ended, and the run has not.
         sys.exit(status)
     if isinstance(error, UnavailableName):
         log.add(_unavailable_finding(error))
-    with activation._shadowing.ours_visible():
+    with fixes.shadowing.ours_visible():
         for attachment in reversed(attachments):
             try:
                 attachment.finish(error)
@@ -62,10 +62,10 @@ def run_program(
     return status or int(log.has_error)
 
 
-def _run(program: Program, activation: Activation, log: FindingLog) -> BaseException | None:
+def _run(program: Program, fixes: Fixes, log: FindingLog) -> BaseException | None:
     try:
-        activation._after_import()
-        code, main = program.become_main(activation._finder)
+        fixes.catch_up()
+        code, main = program.become_main(fixes.finder)
         try:
             exec(code, vars(main))
         except SystemExit as leaving:

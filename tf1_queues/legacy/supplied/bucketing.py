@@ -88,7 +88,8 @@ def bucket(
         tf.summary.scalar(f"bucket/{top.name}/fraction_of_{capacity}_full", waiting / capacity)
 
         number, *batch = top.dequeue(name="dequeue_top")
-        return number, _as_given(tensors, _restore_sparse(batch, sparse_info))
+        stored = batch[0] if len(batch) == 1 else batch  # One tensor comes back bare.
+        return number, _as_given(tensors, _restore_sparse(stored, sparse_info))
 
 
 def bucket_by_sequence_length(

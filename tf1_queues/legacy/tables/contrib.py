@@ -20,6 +20,7 @@ ALIASES = {
     "contrib.slim.python.slim": "contrib.slim",
     "contrib.training.python.training.bucket_ops": "contrib.training",
     "contrib.training.python.training.hparam": "contrib.training",
+    "nn.seq2seq": "contrib.legacy_seq2seq",
     "contrib.framework.nest": "python.util.nest",
 }
 
@@ -27,6 +28,7 @@ HOMES = {
     "contrib.slim": ("tf_slim",),
     "contrib.slim.nets": ("tf_slim.nets",),
     "contrib.layers": ("tf_slim.layers",),
+    "contrib.layers.python.layers": ("tf_slim.layers",),
     "contrib.framework": ("tf_slim.ops.variables", "tf_slim.ops.arg_scope"),
     "contrib.losses": ("tf_slim.losses",),
     "contrib.metrics": ("tf_slim.metrics",),
@@ -108,6 +110,7 @@ NAMES = {
         f"{_HERE}.small",
         "index_table_from_tensor index_to_string_table_from_tensor",
     ),
+    "contrib.staging.StagingArea": f"{_PRIVATE}.ops.data_flow_ops:StagingArea",
     **same_names("contrib.util", _V1, "make_ndarray make_tensor_proto"),
     "contrib.util.constant_value": f"{_V1}:get_static_value",
     **same_names("contrib.data", f"{_V1}:data", "Dataset Iterator TFRecordDataset TextLineDataset"),

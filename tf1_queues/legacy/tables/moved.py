@@ -13,11 +13,22 @@ def same_names(old: str, new: str, names: str) -> dict[str, str]:
     return {f"{old}.{name}": f"{new}{'.' if ':' in new else ':'}{name}" for name in names.split()}
 
 
-ALIASES = {"python.control_flow_ops": "python.ops.control_flow_ops"}
+_LAYER_MODULES = """
+    advanced_activations convolutional core embeddings merge noise normalization pooling recurrent
+    wrappers
+"""
+
+ALIASES = {
+    "python.control_flow_ops": "python.ops.control_flow_ops",
+    **{f"python.keras.layers.{name}": "python.keras.layers" for name in _LAYER_MODULES.split()},
+    "python.keras.utils.np_utils": "python.keras.utils",
+}
 
 HOMES = {
     "keras": (_KERAS,),
     "python.keras": (_KERAS, "tf_keras.src"),
+    "python.keras.layers": (f"{_KERAS}.layers",),
+    "python.keras.utils": (f"{_KERAS}.utils", "tf_keras.src.utils"),
     "layers": (KERAS_LAYERS,),
     "nn.rnn_cell": (KERAS_CELLS,),
     # The same classes as tf.nn.rnn_cell, so that isinstance holds across the spellings.

@@ -23,6 +23,4 @@ SUPPLIED = {
     },
     "examples.tutorials.mnist.input_data": f"{_HERE}.mnist_data",
     "examples.tutorials.mnist.mnist": f"{_HERE}.mnist_model",
-    "nn.seq2seq.sequence_loss": f"{_HERE}.sequence_loss:legacy_sequence_loss",
-    "nn.seq2seq.sequence_loss_by_example": f"{_HERE}.sequence_loss:sequence_loss_by_example",
 }

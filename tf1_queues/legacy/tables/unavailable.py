@@ -57,6 +57,10 @@ _LEFT_OUT_NAMES = """
     training.FeedingQueueRunner training.GreedyLoadBalancingStrategy training.RandomStrategy
     training.byte_size_load_fn training.parse_values
 """
+_BATCH_READER_NAMES = """
+    read_batch_examples read_batch_features read_batch_record_features read_keyed_batch_examples
+    read_keyed_batch_features
+"""
 _CELL_NAMES = """
     AttentionCellWrapper BidirectionalGridLSTMCell CompiledWrapper Conv1DLSTMCell Conv2DLSTMCell
     Conv3DLSTMCell ConvLSTMCell CoupledInputForgetGateLSTMCell EmbeddingWrapper FusedRNNCell
@@ -73,6 +77,7 @@ def _left_out(advice: str) -> Unavailable:
 
 
 _COPY = _left_out("Copy its source from TensorFlow 1.15 into your project")
+_BATCH_READERS = _left_out("Use a reader with tf.train.shuffle_batch and tf.parse_example")
 _SEQ2SEQ = _left_out("Write the decoder with tf.nn.raw_rnn or Keras layers")
 _TUTORIAL = Unavailable(
     "TensorFlow no longer ships its tutorials and example models",
@@ -97,6 +102,7 @@ UNAVAILABLE = {
     "contrib.opt": _left_out("Use an optimizer from tf.train and tune it again"),
     "contrib.tfprof": _left_out("Use tf.profiler.profile"),
     "models": _TUTORIAL,
+    **{f"contrib.learn.{name}": _BATCH_READERS for name in _BATCH_READER_NAMES.split()},
     **{f"contrib.rnn.{name}": _COPY for name in _CELL_NAMES.split()},
     **{f"contrib.{name}": _COPY for name in _LEFT_OUT_NAMES.split()},
     **{f"contrib.training.{name}": _SEQUENCE_STATE for name in _SEQUENCE_STATE_NAMES.split()},
@@ -109,7 +115,9 @@ UNAVAILABLE = {
 
 #: Namespaces that are supplied in part, and the reason for the rest of each.
 REMAINDERS = {
-    "contrib.learn": _ESTIMATOR,
+    "contrib.learn": Unavailable(
+        "tf.contrib.learn is gone, and so are the Estimators that replaced it", _ESTIMATOR.advice
+    ),
     "contrib.seq2seq": _SEQ2SEQ,
     "contrib.legacy_seq2seq": _SEQ2SEQ,
     "contrib.distributions": _left_out("Use tensorflow-probability"),
