@@ -14,10 +14,17 @@ from tf1_queues.findings import Finding
 from tf1_queues.legacy.libraries.patches import put
 from tf1_queues.places import caller_place
 
-WINDOW_CALLS = (
-    "destroyAllWindows destroyWindow moveWindow namedWindow resizeWindow setMouseCallback "
-    "setWindowProperty setWindowTitle startWindowThread"
-).split()
+WINDOW_CALLS = [
+    "destroyAllWindows",
+    "destroyWindow",
+    "moveWindow",
+    "namedWindow",
+    "resizeWindow",
+    "setMouseCallback",
+    "setWindowProperty",
+    "setWindowTitle",
+    "startWindowThread",
+]
 KEY_CALLS = ("waitKey", "waitKeyEx", "pollKey")
 _NO_KEY = -1
 

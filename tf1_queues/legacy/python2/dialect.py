@@ -8,6 +8,7 @@ import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
+PORTED_MARK = "# Ported from Python 2: this file is Python 3."
 _PYTHON3_NODES = (
     ast.JoinedStr,
     ast.AnnAssign,
@@ -65,7 +66,8 @@ def parse_either(text: str, path: Path) -> tuple[ast.Module, Evidence | None]:
             raise (python2_error if further else error) from None
         if not converted.changes:
             raise
-        line, reason = min(converted.changes, key=lambda at: abs(at[0] - (error.lineno or 0)))
+        refused = error.lineno or 0
+        line, reason = min(converted.changes, key=lambda change: abs(change[0] - refused))
         return tree, Evidence(path, line, reason)
 
 
@@ -76,6 +78,8 @@ def future_features(text: str) -> set[str]:
 
 def is_python3_only(tree: ast.Module, text: str) -> bool:
     """Whether the file uses syntax that Python 2 lacked, so never had Python 2's meaning."""
+    if PORTED_MARK in text:
+        return True
     print_is_statement = "print_function" not in future_features(text)
     for node in ast.walk(tree):
         match node:

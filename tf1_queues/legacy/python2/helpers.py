@@ -81,14 +81,17 @@ def old_bytes(value: Any) -> bytes:
     return str(value).encode()
 
 
-def old_str(value: Any) -> Any:
-    """Python 2's `str`: bytes become text if they are text, and never "b'...'"."""
-    if not isinstance(value, (bytes, bytearray)):
-        return str(value)
+def text_or_bytes(data: bytes) -> Any:
+    """Text if the data is text. Python 2 read both kinds of file alike."""
     try:
-        return value.decode()
+        return data if b"\0" in data else data.decode()
     except UnicodeDecodeError:
-        return bytes(value)
+        return data
+
+
+def old_str(value: Any) -> Any:
+    """Python 2's `str`, which never turned bytes into "b'...'"."""
+    return text_or_bytes(bytes(value)) if isinstance(value, (bytes, bytearray)) else str(value)
 
 
 def old_ord(character: Any) -> int:

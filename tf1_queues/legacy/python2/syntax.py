@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -26,12 +27,21 @@ class Converted:
 
 
 def convert_syntax(text: str, path: str | Path) -> Converted:
+    try:
+        return _convert(text)
+    except SyntaxError as error:
+        error.filename = str(path)
+        raise
+
+
+@lru_cache(maxsize=2048)  # A file is converted once to classify it, and again to use it.
+def _convert(text: str) -> Converted:
     futures = future_features(text)
     grammar = pygram.python_grammar
     if "print_function" in futures:
         grammar = pygram.python_grammar_no_print_statement
     line_ends = re.findall(r"\r\n|\r|\n", text)
-    tree = _parse(re.sub(r"\r\n?", "\n", text) + "\n\n", grammar, str(path))
+    tree = _parse(re.sub(r"\r\n?", "\n", text) + "\n\n", grammar)
 
     changes = _convert_literals(tree, "unicode_literals" in futures)
     for node in list(tree.post_order()):
@@ -46,7 +56,7 @@ def convert_syntax(text: str, path: str | Path) -> Converted:
     return Converted("".join(a + b for a, b in zip(lines, ends, strict=True)), sorted(changes))
 
 
-def _parse(text: str, grammar: Any, path: str) -> Node:
+def _parse(text: str, grammar: Any) -> Node:
     try:
         return driver.Driver(grammar, convert=pytree.convert).parse_string(text)
     except ParseError as error:
@@ -57,7 +67,7 @@ def _parse(text: str, grammar: Any, path: str) -> Node:
         message, line, column = error.msg, error.lineno, 0
     lines = text.split("\n")[:-2]
     line = min(line, len(lines))
-    raise SyntaxError(message, (path, line, column + 1, lines[line - 1]))
+    raise SyntaxError(message, (None, line, column + 1, lines[line - 1]))
 
 
 def _first(node: Node) -> Node:

@@ -120,7 +120,7 @@ class Header:
         following = self._edits.text((self._edits.line_start(line), len(self._edits.data)))
         blank = len(following[: len(following) - len(following.lstrip())].splitlines())
         lines = lines[2:] if line == 1 and not self._imports else lines
-        self._edits.insert_lines(line, lines + [""] * (2 - blank if following else 0), rank=3)
+        self._edits.insert_lines(line, lines + [""] * (2 - blank if following else 0), rank=5)
 
     def _spell(self, value: Any) -> str:
         if isinstance(value, ModuleType):

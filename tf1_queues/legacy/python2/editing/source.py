@@ -39,6 +39,7 @@ class Setting:
     role: Literal["script", "package member", "both"] = "script"
     own_methods: Container[str] = ()  # Names of methods that the program's classes define.
     search_path: tuple[Path, ...] = ()
+    is_star_imported: bool = False  # Other files may rely on its imports.
 
 
 class Source:
@@ -104,6 +105,32 @@ class Source:
         bracket = self.edits.find("(", dot)
         self.edits.wrap(call, f"{function}(")
         self.edits.replace((dot, bracket + 1), ", " if call.args or call.keywords else "")
+
+    def name_argument(self, call: ast.Call, index: int, keyword: str) -> None:
+        """Pass a positional argument by keyword."""
+        self.edits.wrap(self.argument_span(call, index), f"{keyword}=")
+
+    def argument_span(self, call: ast.Call, index: int) -> tuple[int, int]:
+        """A positional argument's place, with any brackets around it."""
+        edits = self.edits
+        before = call.args[index - 1] if index else call.func
+        gap = edits.find("," if index else "(", edits.span(before)[1]) + 1
+        start, end = edits.span(call.args[index])
+        brackets = re.sub(r"#.*", "", edits.text((gap, start))).count("(")
+        for _ in range(brackets):
+            end = edits.find(")", end) + 1
+        return (edits.find("(", gap) if brackets else start), end
+
+    def remove_argument(self, call: ast.Call, given: ast.AST) -> None:
+        """Take one of several arguments out, with its comma."""
+        spans = [self.argument_span(call, index) for index in range(len(call.args))]
+        spans += [self.edits.span(keyword) for keyword in call.keywords]
+        index = [*call.args, *call.keywords].index(given)
+        start, end = spans[index]
+        if index + 1 == len(spans):
+            self.edits.replace((spans[index - 1][1], end), "")
+        else:
+            self.edits.replace((start, spans[index + 1][0]), "")
 
     def add_argument(self, call: ast.Call, text: str) -> None:
         self._added_arguments.setdefault(call, []).append(text)

@@ -2,8 +2,8 @@
 
 import ast
 
-from tf1_queues.legacy.python2.editing.statements import indent_of
 from tf1_queues.legacy.python2.editing.source import Source
+from tf1_queues.legacy.python2.editing.statements import indent_of
 
 RENAMED_METHODS = {
     "next": "__next__",

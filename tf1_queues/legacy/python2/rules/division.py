@@ -5,8 +5,8 @@ import ast
 from tf1_queues.legacy.python2 import helpers
 from tf1_queues.legacy.python2.editing.edits import Piece
 from tf1_queues.legacy.python2.editing.names import has_unpacking
+from tf1_queues.legacy.python2.editing.numbers import kind_of
 from tf1_queues.legacy.python2.editing.source import Source
-from tf1_queues.legacy.python2.rules._numbers import kind_of
 
 _CODE = "python2-division"
 

@@ -17,18 +17,19 @@ _TEXT_USERS = {
     "json.dump",
 }
 _GIVE_BYTES = ("tobytes", "tostring", "SerializeToString", "encode", "pack")
-_CODE = "python2-file"
+_CODE = "file-mode"
 
 
 def apply(source: Source) -> None:
     for call in source.names.calls("builtins.open", "builtins.file"):
-        mode = argument(call, 1, "mode")
-        if not has_unpacking(call) and (mode is None or isinstance(mode, ast.Constant)):
-            _convert_open(source, call, mode)
+        suit_mode_to_use(source, call)
     _keep_pickled_strings(source)
 
 
-def _convert_open(source: Source, call: ast.Call, mode: ast.Constant | None) -> None:
+def suit_mode_to_use(source: Source, call: ast.Call, *, only_to_binary: bool = False) -> None:
+    mode = argument(call, 1, "mode")
+    if has_unpacking(call) or not isinstance(mode, ast.Constant | None):
+        return
     old = "r" if mode is None else str(mode.value)
     uses = _uses(source, call)
     kinds = {_kind_of_use(source, use) for use in uses} - {"neither"}
@@ -39,7 +40,11 @@ def _convert_open(source: Source, call: ast.Call, mode: ast.Constant | None) -> 
         new = "rb"
         for use in uses:
             if _kind_of_use(source, use) == "whole":
-                source.call_around(source.names.parent(source.names.parent(use)), helpers.old_str)
+                source.call_around(
+                    source.names.parent(source.names.parent(use)), helpers.text_or_bytes
+                )
+    elif only_to_binary:
+        return
     elif "b" in old and "text" in kinds and "binary" not in kinds:
         new = new.replace("b", "")
         source.add_argument(call, "newline=''")
@@ -55,7 +60,7 @@ def _convert_open(source: Source, call: ast.Call, mode: ast.Constant | None) -> 
         source.add_argument(call, f"mode={new!r}" if call.keywords else repr(new))
     else:
         source.edits.replace(mode, source.edits.text(mode).replace(old, new))
-    message = f"Python 3 opens a file for either bytes or text, and {old!r} does not suit its use"
+    message = f"a file is now opened for either bytes or text, and {old!r} does not suit its use"
     source.fixed(call, _CODE, message, f"open it with {new!r}")
 
 

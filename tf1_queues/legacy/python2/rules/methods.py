@@ -3,8 +3,8 @@
 import ast
 
 from tf1_queues.legacy.python2 import helpers
+from tf1_queues.legacy.python2.editing.consumption import is_consumed
 from tf1_queues.legacy.python2.editing.source import Source
-from tf1_queues.legacy.python2.rules._consumption import is_consumed
 
 _ITERATORS = ("iteritems", "iterkeys", "itervalues")
 _VIEWS = ("viewitems", "viewkeys", "viewvalues")

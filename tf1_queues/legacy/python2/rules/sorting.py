@@ -26,7 +26,7 @@ def apply(source: Source) -> None:
             source.edits.replace(
                 key, "key=lambda item: ", to_key, compare, ")((", key.value, ")(item))"
             )
-            _remove_argument(source, call, given)
+            source.remove_argument(call, given)
         else:
             source.edits.replace(given, f"key={to_key}", compare, ")")
         message = "sorting takes no comparison function in Python 3"
@@ -38,13 +38,3 @@ def _is_function(source: Source, node: ast.expr) -> bool:
     if isinstance(node, ast.Name):
         return any(isinstance(b, ast.FunctionDef) for b in source.names.bindings(node.id, node))
     return isinstance(node, ast.Lambda)
-
-
-def _remove_argument(source: Source, call: ast.Call, given: ast.AST) -> None:
-    spans = sorted(source.edits.span(each) for each in (*call.args, *call.keywords))
-    start, end = source.edits.span(given)
-    index = spans.index((start, end))
-    is_last = index + 1 == len(spans)
-    source.edits.replace(
-        (spans[index - 1][1], end) if is_last else (start, spans[index + 1][0]), ""
-    )

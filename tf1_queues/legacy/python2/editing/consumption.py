@@ -5,12 +5,28 @@ import ast
 from tf1_queues.legacy.python2.editing.names import Names
 
 _CONSUMERS = {
-    *(f"builtins.{name}" for name in "list tuple set frozenset dict sorted sum min max".split()),
+    *(
+        f"builtins.{name}"
+        for name in ["list", "tuple", "set", "frozenset", "dict", "sorted", "sum", "min", "max"]
+    ),
     *("collections.OrderedDict", "collections.Counter"),
 }
 # Where these are kept for later, they get a list() of their own.
 _LISTED_IN_PYTHON2 = ("builtins.zip", "builtins.map")
-_MUTATORS = set("append extend insert remove pop popitem clear update setdefault sort".split())
+_MUTATORS = set(
+    [
+        "append",
+        "extend",
+        "insert",
+        "remove",
+        "pop",
+        "popitem",
+        "clear",
+        "update",
+        "setdefault",
+        "sort",
+    ]
+)
 
 
 def is_consumed(node: ast.expr, names: Names, *, python2: bool) -> bool:

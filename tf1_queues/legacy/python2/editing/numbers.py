@@ -11,10 +11,28 @@ _INT_CALLS = {f"builtins.{name}" for name in ("len", "int", "long", "ord")}
 _FLOAT_CALLS = {
     *("builtins.float", "builtins.round", "time.time", "time.clock"),
     *("random.random", "random.uniform", "tensorflow.to_float", "tensorflow.to_double"),
-    *(f"math.{name}" for name in "sqrt log log10 exp pow ceil floor fabs sin cos tan".split()),
-    *(f"numpy.{name}" for name in "sqrt log exp std var float float32 float64".split()),
+    *(
+        f"math.{name}"
+        for name in [
+            "sqrt",
+            "log",
+            "log10",
+            "exp",
+            "pow",
+            "ceil",
+            "floor",
+            "fabs",
+            "sin",
+            "cos",
+            "tan",
+        ]
+    ),
+    *(
+        f"numpy.{name}"
+        for name in ["sqrt", "log", "exp", "std", "var", "float", "float32", "float64"]
+    ),
     *("numpy.linalg.norm", "numpy.random.rand", "numpy.random.randn", "numpy.random.uniform"),
-    *(f"tensorflow.{name}" for name in "sqrt log exp sigmoid tanh nn.l2_loss".split()),
+    *(f"tensorflow.{name}" for name in ["sqrt", "log", "exp", "sigmoid", "tanh", "nn.l2_loss"]),
 }
 _FLOAT_TYPES = {"float", "float16", "float32", "float64", "double"}
 _RANGES = ("builtins.range", "builtins.xrange", "six.moves.xrange", "six.moves.range")

@@ -1,0 +1,6 @@
+"""Writes the fixes of `tf1-queues run` into source, so that it runs under plain `python`."""
+
+from migration.rewrite.modernize.modernizer import Modernizer
+from tf1_queues.legacy.python2.editing.source import Obstacle
+
+__all__ = ["Modernizer", "Obstacle"]
