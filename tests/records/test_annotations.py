@@ -43,14 +43,16 @@ def test_exif_rotation_keeps_boxes_on_their_pixels(tmp_path, orientation, uprigh
     told = write(tmp_path, "30,8,50,24,0", orientation, exif="ignore", resize=(60, 60))
     assert_box_is_on_the_white_patch(told)
     assert not told.findings
-    untold = write(tmp_path, "30,8,50,24,0", orientation)
-    assert_box_is_on_the_white_patch(untold)
-    assert "--exif apply" in untold.findings[0].fix
 
 
-def test_boxes_that_fit_only_the_upright_image_are_not_guessed_at(tmp_path):
-    with pytest.raises(records.BadInputError, match="EXIF orientation 6.*\n.*--exif apply"):
-        write(tmp_path, "16,30,32,50,0", 6)
+def test_a_rotated_image_is_written_unasked_only_if_its_boxes_fit_one_way_up(tmp_path):
+    for boxes, code in [("16,30,32,50,0", "exif-apply"), ("30,8,50,24,0", "exif-ignore")]:
+        written = write(tmp_path, boxes, 6)
+        assert_box_is_on_the_white_patch(written)
+        assert [finding.code for finding in written.findings] == [code]
+    for orientation in (3, 6):
+        with pytest.raises(records.BadInputError, match="either way up\n.*--exif apply"):
+            write(tmp_path, "5,5,20,20,0", orientation)
 
 
 def test_a_crop_drops_a_box_with_its_class_and_says_so(tmp_path):

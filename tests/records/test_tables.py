@@ -68,6 +68,21 @@ def test_a_bad_row_names_its_line(tmp_path, row, cause):
     assert write(tmp_path, text, skip_bad=True).count == 3
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["0,1,2,cat\n5,5,5,dog\n", "a,b,7,cat\nc,d,8,dog\n", "2019,2020,2021,label\n1,2,3,0\n4,5,6,1"],
+)
+def test_no_row_is_lost_as_a_header_and_no_header_is_a_row(tmp_path, text):
+    column = None if "label" in text else "last"
+    written = write(tmp_path, text, label_column=column)
+    assert [example["label"] for example in stored(*written.files)] == [[0], [1]]
+
+
+def test_a_short_first_row_is_the_one_blamed(tmp_path):
+    with pytest.raises(records.BadInputError, match="a.csv:1: the row has 2 columns, not 3"):
+        write(tmp_path, "1,2\n1,2,3\n4,5,6\n", label_column=1)
+
+
 def test_an_ambiguous_number_needs_the_decimal_mark(tmp_path):
     with pytest.raises(records.BadInputError, match="--decimal"):
         write(tmp_path, "label;x\n1;1,250\n")

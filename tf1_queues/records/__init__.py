@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 from tf1_queues._lazy import lazy_names
 
 if TYPE_CHECKING:
-    from tf1_queues.records.framing import DamagedRecordError
     from tf1_queues.records.inspecting.inspection import Inspection, inspect
     from tf1_queues.records.writing.annotations import write_annotations
     from tf1_queues.records.writing.dicts import write
@@ -18,7 +17,6 @@ if TYPE_CHECKING:
 
 __all__ = [
     "BadInputError",
-    "DamagedRecordError",
     "Inspection",
     "Written",
     "inspect",
@@ -33,7 +31,6 @@ __getattr__ = lazy_names(
     __name__,
     {
         "BadInputError": ".writing.problems",
-        "DamagedRecordError": ".framing",
         "Inspection": ".inspecting.inspection",
         "Written": ".writing.run",
         "inspect": ".inspecting.inspection",

@@ -126,7 +126,7 @@ def likely_shapes(count: int, dtype: str, arrays: Sequence[np.ndarray]) -> list[
     if stride is None:
         return [*squares, flat]
     matching = [shape for shape in shapes if shape[1] * shape[2] == stride]
-    best = max(matching, key=lambda shape: _interleaving(shape[2], arrays) + (shape[0] == shape[1]))
+    best = max(matching, key=lambda s: _interleaving(s[2], arrays) - abs(math.log(s[0] / s[1])))
     found = Guess(dtype, best, "rows that resemble their neighbours")
     if best == (3 * stride, stride, 1):
         found = found._replace(shape=(3, stride, stride))  # Planes, as in CIFAR.
@@ -154,8 +154,10 @@ def _row_length(strides: list[int], arrays: Sequence[np.ndarray]) -> int | None:
 def _interleaving(channels: int, arrays: Sequence[np.ndarray]) -> float:
     """2 or more if the values repeat with this period, as interleaved channels do."""
     if channels == 1:
-        return 0.5
+        return 0
     if _roughness(channels, arrays) < _roughness(1, arrays):
         return 2 + (_roughness(channels, arrays) < _roughness(7 - channels, arrays))
     pixels = [a[: a.size // channels * channels].reshape(-1, channels) for a in arrays]
-    return 2 * all((grey[:, 0] == grey[:, 1]).all() for grey in pixels)
+    if all((grey[:, 0] == grey[:, 1]).all() for grey in pixels):
+        return 2
+    return -1 if channels == 4 else 0

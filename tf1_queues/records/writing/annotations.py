@@ -63,7 +63,7 @@ def _build(entries: Entries, entry: Entry, labels: Labels, options: Options) -> 
     options = _settle_exif(picture, boxes, options, findings)
     image = store_image(picture, options)
     height, width = picture.pixels.shape[:2]
-    if picture.orientation >= 5 and options.exif == "apply" and not picture.turned:
+    if picture.orientation >= 5 and options.exif != "ignore" and not picture.turned:
         height, width = width, height
     findings += _check_boxes(boxes, width, height)
     kept = [placed for box in boxes if (placed := _place(box, image))]
@@ -105,20 +105,25 @@ def _parse_box(fields: list[str], labels: Labels) -> Box:
 def _settle_exif(
     picture: Picture, boxes: list[Box], options: Options, findings: list[Finding]
 ) -> Options:
-    """A line does not say which way up its boxes were drawn, so never turn the image unasked."""
-    if options.exif or picture.orientation == 1:
+    """A line does not say which way up its boxes were drawn, and labelling tools differ."""
+    if options.exif or picture.orientation == 1 or not boxes:
         return options
+    height, width = picture.pixels.shape[:2]
+    frames = {"apply" if picture.turned else "ignore": (width, height)}
+    other = (height, width) if picture.orientation >= 5 else (width, height)
+    frames["ignore" if picture.turned else "apply"] = other
+    fitting = [choice for choice, size in frames.items() if _all_fit(boxes, *size)]
+    rotated = f"the image has EXIF orientation {picture.orientation}"
     fix = (
         "use --exif apply if the boxes were drawn on the upright image, as viewers show it, or "
-        "--exif ignore if they count the pixels as stored; check with inspect --preview"
+        "--exif ignore if they count the pixels as stored (inspect --preview shows the result)"
     )
-    rotated = f"the image has EXIF orientation {picture.orientation}"
-    height, width = picture.pixels.shape[:2]
-    if picture.orientation >= 5 and not picture.turned and not _all_fit(boxes, width, height):
-        raise BadInputError(f"{rotated}, and its boxes do not fit the stored pixels", fix)
-    message = f"{rotated}; it was not turned, and its boxes were taken to count the stored pixels"
-    findings.append(Finding("warning", "exif-rotation", message, fix))
-    return replace(options, exif="ignore")
+    if len(fitting) != 1:
+        raise BadInputError(f"{rotated}, and its boxes could be meant either way up", fix)
+    frame = "upright image" if fitting == ["apply"] else "pixels as stored"
+    message = f"{rotated}; its boxes fit only the {frame}, so that was written"
+    findings.append(Finding("warning", f"exif-{fitting[0]}", message, fix))
+    return replace(options, exif=fitting[0])
 
 
 def _all_fit(boxes: list[Box], width: int, height: int) -> bool:

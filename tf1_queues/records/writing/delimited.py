@@ -39,10 +39,12 @@ class Table:
             message = fault.fault if fault else "nothing to write: the file has no rows"
             raise BadInputError(message, "", self.source, fault and fault.line)
         top = _top_row(rows, plain, label_names)
-        self.header = None if _is_data(top) else [cell.strip() for cell in top.cells]
+        later = [row for row in plain if row.line > top.line]
+        is_header = _is_header(top, later, label_names)
+        self.header = [cell.strip() for cell in top.cells] if is_header else None
         self.header_line = top.line
-        self.width = len(_trimmed(top.cells)) if self.header is None else len(top.cells)
-        self._start = top.line + (self.header is not None)
+        self.width = len(top.cells) if is_header else _usual_width([top, *later])
+        self._start = top.line + is_header
         for row in plain:
             if row.line < top.line:
                 message = f"read {excerpt(' '.join(row.cells).strip())} as a title"
@@ -94,6 +96,21 @@ def _is_comment(row: TableRow) -> bool:
     first = row.cells[0].lstrip()
     # Spreadsheet errors such as #N/A and #DIV/0! are bad cells, not comments.
     return first.startswith("#") and not re.fullmatch(r"#(N/A|[A-Z/0]+[!?])", first)
+
+
+def _is_header(top: TableRow, later: list[TableRow], label_names: Collection[str]) -> bool:
+    for index, cell in enumerate(top.cells):
+        if cell.strip().lower() in label_names:  # Unless it is a class that other rows share.
+            others = (row.cells for row in later if row.cells != top.cells)
+            return not any(cells[index : index + 1] == [cell] for cells in others)
+    numeric = [is_number(cell) for cell in top.cells]
+    like_next = any([is_number(cell) for cell in row.cells] == numeric for row in later[:1])
+    return not (_is_data(top) or (like_next and any(numeric)))
+
+
+def _usual_width(rows: list[TableRow]) -> int:
+    usual = Counter(len(row.cells) for row in rows).most_common(1)[0][0]
+    return max(len(_trimmed(row.cells)) for row in rows if len(row.cells) == usual)
 
 
 def _is_data(row: TableRow) -> bool:

@@ -47,10 +47,10 @@ class Entries:
         if not found:
             folders = dict.fromkeys(os.path.abspath(base) for base in self._bases)
             where = "" if os.path.isabs(entry.path) else f" in {' or '.join(folders)}"
-            raise BadInputError(
-                f"the image {entry.path!r} does not exist{where}",
-                "correct the path, or give the folder that paths start from with --root",
-            )
+            fix = "correct the path, or give the folder that paths start from with --root"
+            if self._matches(_SEPARATOR.split(entry.path, maxsplit=1)[-1]):
+                fix = "start the line with the path, and put the label or boxes after it"
+            raise BadInputError(f"the image {entry.path!r} does not exist{where}", fix)
         if len(found) > 1 and not found[0].samefile(found[1]):
             message = f"both {found[0]} and {found[1]} exist; the one beside the list was used"
             return found[0], [Finding("warning", "two-images", message, "choose with --root")]

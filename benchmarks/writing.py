@@ -1,0 +1,135 @@
+"""Times `write annotations` beside the serial loop that TF1 tutorials use, with peak memory.
+
+Run `python benchmarks/writing.py`. It needs about 2.1 GB of temporary disk space. Each row is a
+process of its own; times leave out imports and include flushing the file to disk.
+"""
+
+import argparse
+import os
+import resource
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+from pathlib import Path
+from typing import Any
+
+SIZE = (413, 413)
+PHOTOS = 50
+
+
+def make_photos(folder: Path) -> None:
+    """500x375 JPEGs, as in Pascal VOC, cut from the photograph that ships with matplotlib."""
+    from matplotlib.cbook import get_sample_data
+    from PIL import Image
+
+    with Image.open(str(get_sample_data("grace_hopper.jpg", asfileobj=False))) as photo:
+        for n in range(PHOTOS):
+            photo.crop((0, 4 * n, 500, 4 * n + 375)).save(folder / f"{n}.jpg", quality=90)
+
+
+def make_annotations(folder: Path, count: int) -> Path:
+    path = folder / f"{count}.txt"
+    lines = (
+        f"{folder / f'{n % PHOTOS}.jpg'}\t48,24,195,371,11 8,12,352,298,14\n" for n in range(count)
+    )
+    path.write_text("".join(lines))
+    return path
+
+
+def serial_loop(source: Path, out: Path) -> Callable[[], object]:
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    import cv2
+    import tensorflow as tf
+
+    def integers(values: Any) -> Any:
+        return tf.train.Feature(int64_list=tf.train.Int64List(value=values))
+
+    def work() -> None:
+        names = ("bbox/xmins", "bbox/ymins", "bbox/xmaxs", "bbox/ymaxs", "image/classes")
+        with tf.io.TFRecordWriter(str(out)) as writer:
+            for line in source.read_text().splitlines():
+                path, boxes = line.split("\t")
+                columns = zip(*(map(int, box.split(",")) for box in boxes.split()), strict=True)
+                image = cv2.resize(cv2.imread(path), SIZE)
+                feature = dict(zip(names, map(integers, columns), strict=True))
+                feature["image/shape"] = integers(image.shape)
+                pixels = tf.train.BytesList(value=[image.tobytes()])
+                feature["image/image"] = tf.train.Feature(bytes_list=pixels)
+                example = tf.train.Example(features=tf.train.Features(feature=feature))
+                writer.write(example.SerializeToString())
+        with open(out, "ab") as file:
+            os.fsync(file.fileno())
+
+    return work
+
+
+def writing(source: Path, out: Path, workers: int | None = None) -> Callable[[], object]:
+    import cv2  # noqa: F401
+
+    from tf1_queues import records
+
+    return partial(records.write_annotations, source, out, resize=SIZE, workers=workers)
+
+
+def inspecting(out: Path) -> Callable[[], object]:
+    from tf1_queues.records import inspect
+
+    return lambda: str(inspect(out))
+
+
+def measure(prepare: Callable[[], Callable[[], object]]) -> tuple[float, float]:
+    work = prepare()
+    start = time.perf_counter()
+    work()
+    seconds = time.perf_counter() - start
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
+
+
+def in_new_process(function: Callable[..., Any], *arguments: Any) -> Any:
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "--images", type=int, default=1000, help="the last rows use four times this"
+    )
+    count = parser.parse_args().images
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch)
+        out = folder / "out.tfrecord"
+        in_new_process(make_photos, folder)
+        few, many = make_annotations(folder, count), make_annotations(folder, 4 * count)
+        rows = [
+            ("serial loop with TensorFlow", count, partial(serial_loop, few, out)),
+            ("write, one worker", count, partial(writing, few, out, 1)),
+            ("write", count, partial(writing, few, out)),
+            ("inspect", count, partial(inspecting, out)),
+            ("write", 4 * count, partial(writing, many, out)),
+            ("inspect", 4 * count, partial(inspecting, out)),
+        ]
+        print("| Job | Images | File (MB) | Images/s | Times the loop | Peak memory (MB) |")
+        print("|---|---|---|---|---|---|")
+        loop_rate = 0.0
+        for name, images, prepare in rows:
+            if name != "inspect":
+                out.unlink(missing_ok=True)
+            seconds, peak = in_new_process(measure, prepare)
+            rate = images / seconds
+            loop_rate = loop_rate or rate
+            ratio = "" if name == "inspect" else f"{rate / loop_rate:.2f}"
+            size = out.stat().st_size / 1e6
+            print(
+                f"| {name} | {images} | {size:.0f} | {rate:.0f} | {ratio} | {peak:.0f} |",
+                flush=True,
+            )
+
+
+if __name__ == "__main__":
+    main()
