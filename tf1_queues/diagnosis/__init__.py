@@ -1,0 +1,37 @@
+"""Names the real cause of hangs, closed queues and silent faults in a queue pipeline."""
+
+from typing import TYPE_CHECKING
+
+from tf1_queues._lazy import lazy_names
+
+if TYPE_CHECKING:
+    from tf1_queues.diagnosis.attach import Diagnosis, HangError
+    from tf1_queues.diagnosis.explain import explain_failure, explain_stream_failure
+    from tf1_queues.diagnosis.faults.no_records import explain_no_records
+    from tf1_queues.diagnosis.faults.paths import explain_empty_glob, explain_missing_file
+    from tf1_queues.diagnosis.served import mark_served
+
+__all__ = [
+    "Diagnosis",
+    "HangError",
+    "explain_empty_glob",
+    "explain_failure",
+    "explain_missing_file",
+    "explain_no_records",
+    "explain_stream_failure",
+    "mark_served",
+]
+
+__getattr__ = lazy_names(
+    __name__,
+    {
+        "Diagnosis": ".attach",
+        "HangError": ".attach",
+        "explain_empty_glob": ".faults.paths",
+        "explain_failure": ".explain",
+        "explain_missing_file": ".faults.paths",
+        "explain_no_records": ".faults.no_records",
+        "explain_stream_failure": ".explain",
+        "mark_served": ".served",
+    },
+)

@@ -1,0 +1,82 @@
+"""What one session has done with its queues so far."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+import tensorflow as tf
+
+from tf1_queues.diagnosis.events import Call, RunnerThread
+from tf1_queues.diagnosis.served import Subgraph, subgraph
+from tf1_queues.places import Place
+from tf1_queues.topology import Queue, Topology
+
+
+@dataclass(eq=False)
+class Plan:
+    """All the calls that fetch and feed the same tensors. Its ops are worked out once."""
+
+    wanted: list[Any]
+    fed: list[tf.Tensor]
+    place: Place
+    taps: list[tf.Operation]  # Those that tf.data serves included.
+    queue_ops: list[tf.Operation]  # Those that really run, and so can block.
+    completed: int = 0
+    last_thread: str = ""
+
+    def subgraph(self) -> Subgraph:
+        return subgraph(self.wanted, {tensor.name for tensor in self.fed})
+
+
+@dataclass(eq=False)
+class Activity:
+    graph: tf.Graph
+    # The runners seen being built for any graph, which no collection need hold.
+    built_runners: Callable[[], list[Any]]
+    plans: dict[tuple[int, ...], Plan] = field(default_factory=dict)
+    runners: list[RunnerThread] = field(default_factory=list)
+    failed_runners: list[RunnerThread] = field(default_factory=list)
+    # Where runners were last started, and how many ops the graph had by then.
+    start: tuple[Place, int] | None = None
+    _topology: tuple[tuple[int, int], Topology] | None = None
+
+    @property
+    def topology(self) -> Topology:
+        built = [each for each in self.built_runners() if each.close_op.graph is self.graph]
+        version = (self.graph.version, len(built))
+        if self._topology is None or self._topology[0] != version:
+            running = [runner.queue_runner for runner in self.runners]
+            self._topology = (version, Topology(self.graph, [*built, *running]))
+        return self._topology[1]
+
+    def plan_of(self, call: Call) -> Plan | None:
+        return self.plans.get(_key_of(call))
+
+    def add_plan(self, call: Call, place: Place) -> Plan:
+        wanted, fed = [*call.fetches, *call.targets], list(call.fed)
+        found = subgraph(wanted, {tensor.name for tensor in fed})
+        plan = Plan(wanted, fed, place, list(found.draws), found.queue_ops)
+        self.plans[_key_of(call)] = plan
+        return plan
+
+    def plans_using(self, ops: Iterable[tf.Operation]) -> list[Plan]:
+        chosen = set(ops)
+        return [
+            plan
+            for plan in list(self.plans.values())
+            if not chosen.isdisjoint((*plan.taps, *plan.queue_ops))
+        ]
+
+    def threads_filling(self, queue: Queue) -> list[RunnerThread]:
+        owners = [runner.queue_runner for runner in queue.runners]
+        return [each for each in self.runners if each.queue_runner in owners]
+
+    def is_closed(self, queue: Queue) -> bool:
+        return any(plan.completed for plan in self.plans_using(queue.closes))
+
+
+def _key_of(call: Call) -> tuple[int, ...]:
+    # The plan holds these objects, so their ids stay theirs.
+    return (*map(id, call.fetches), *map(id, call.targets), 0, *map(id, call.fed))

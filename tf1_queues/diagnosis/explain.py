@@ -1,0 +1,120 @@
+"""From an error in a pipeline to its real cause. Nothing here patches TensorFlow."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+import tensorflow as tf
+
+from tf1_queues.diagnosis.errors import Failure, failure_of
+from tf1_queues.diagnosis.faults import (
+    csv_lines,
+    damage,
+    features,
+    images,
+    inputs,
+    sizes,
+    variables,
+)
+from tf1_queues.diagnosis.replay import Replay
+from tf1_queues.diagnosis.search import Evidence, find_culprit
+from tf1_queues.diagnosis.served import subgraph
+from tf1_queues.diagnosis.wording import listing, shown
+from tf1_queues.findings import Finding
+from tf1_queues.places import place_of
+from tf1_queues.topology import ENQUEUE_OPS, READ_OPS, TAP_OPS, Topology
+
+SEARCH_SECONDS = 10.0
+_RECORD_FAULTS = (features.explain, csv_lines.explain, images.explain, sizes.explain)
+
+
+def explain_failure(
+    session: Any, op: Any, error: BaseException, *, stopped: bool = True
+) -> Finding:
+    """Why running `op` (an op, a tensor or a nest of them) in `session` raised `error`.
+
+    The session must still be open. `stopped` says that nothing will read from the pipeline
+    again, so that it may lose one record to the question of where it had got to.
+    """
+    flat = tf.nest.flatten(op, expand_composites=True)
+    wanted = [each for each in flat if isinstance(each, tf.Tensor | tf.Operation)]
+    return _explain(session, Topology(session.graph), wanted, error, stopped=stopped)
+
+
+def explain_stream_failure(
+    session: Any, topology: Topology, tap: tf.Operation, error: BaseException
+) -> Finding:
+    """Why the tf.data stream that stands in for `tap` raised `error`."""
+    return _explain(session, topology, [tap], error, stopped=False, from_stream=True)
+
+
+def _explain(
+    session: Any,
+    topology: Topology,
+    wanted: Sequence[Any],
+    error: BaseException,
+    *,
+    stopped: bool,
+    from_stream: bool = False,
+) -> Finding:
+    failure = failure_of(error, session.graph)
+    if from_stream:
+        failure = replace(failure, op=None)
+    try:
+        replay = Replay(session, topology, stopped=stopped, seconds=SEARCH_SECONDS)
+        finding = _find_cause(replay, failure, wanted, from_stream)
+    except Exception:  # A fault of ours must not take the place of the user's error.
+        logging.getLogger(__name__).debug("could not explain %r", error, exc_info=True)
+        finding = _in_tensorflows_words(Evidence(failure))
+    if finding.file is None and wanted:
+        file, line = place_of(getattr(wanted[0], "op", wanted[0]))
+        finding = replace(finding, file=file, line=line)
+    return finding
+
+
+def _find_cause(
+    replay: Replay, failure: Failure, wanted: Sequence[Any], from_stream: bool
+) -> Finding:
+    ops, draws = subgraph(wanted)
+    queues = replay.topology.queues_behind(draws)
+    upstream = [tap for queue in queues for runner in queue.runners for tap in runner.taps]
+    reads = [tap for tap in dict.fromkeys([*draws, *upstream]) if tap.type in READ_OPS]
+    finding = (
+        variables.explain(failure, replay.topology.graph)
+        or inputs.explain(failure, replay, reads)
+        or damage.explain(failure, replay, reads)
+    )
+    if finding:
+        return finding
+    if from_stream:
+        suspects = [enqueue for queue in reversed(queues) for enqueue in queue.enqueues]
+    elif failure.op is not None:
+        suspects = [] if failure.op.type in TAP_OPS else [failure.op]
+    else:
+        enqueues = [op for op in ops if op.type in ENQUEUE_OPS]
+        suspects = enqueues or [getattr(each, "op", each) for each in wanted]
+    evidence = find_culprit(replay, failure, suspects) or _not_found(replay, failure)
+    findings = (explain(evidence) for explain in _RECORD_FAULTS if evidence.failure.op is not None)
+    return next(filter(None, findings), None) or _in_tensorflows_words(evidence)
+
+
+def _not_found(replay: Replay, failure: Failure) -> Evidence:
+    paths = [shown(each.path) for positions in replay.positions.values() for each in positions]
+    if not paths:
+        return Evidence(failure)
+    return Evidence(failure, where_not_found=f"a record (the reader was in {listing(paths)})")
+
+
+def _in_tensorflows_words(evidence: Evidence) -> Finding:
+    failure = evidence.failure
+    what = "the input pipeline" if failure.op is None else f"{failure.op.type} ({failure.op.name})"
+    on = f" on {evidence.subject}" if evidence.subject != "a record" else ""
+    fix = "Correct or remove that input, or change this line to accept it."
+    return evidence.finding(
+        "pipeline-error",
+        f"{what} failed{on}: {failure.summary}.",
+        fix if on else "Correct the op that was built on this line.",
+    )

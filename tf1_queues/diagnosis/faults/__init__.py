@@ -1,0 +1,1 @@
+"""One module for each family of faults: how to recognise it, and what to tell the user."""

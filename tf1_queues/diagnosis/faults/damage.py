@@ -1,0 +1,89 @@
+"""TFRecord files that are compressed otherwise than the reader expects, cut short or corrupt."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+
+import tensorflow as tf
+
+from tf1_queues.diagnosis.errors import Failure
+from tf1_queues.diagnosis.positions import open_among
+from tf1_queues.diagnosis.reading import read_records
+from tf1_queues.diagnosis.replay import CannotReplay, Replay
+from tf1_queues.diagnosis.wording import shown
+from tf1_queues.findings import Finding
+from tf1_queues.places import Place, place_of
+from tf1_queues.readers import TFRecords
+from tf1_queues.records.framing import DamagedRecordError, detect_compression
+from tf1_queues.topology import reader_of, resource_of
+
+_TRUNCATED = (
+    "truncated-record",
+    "Call writer.close(), or write in a `with` block, before reading. If the file was copied or "
+    "downloaded, fetch it again.",
+)
+_NOT_TFRECORD = (
+    "not-tfrecord",
+    "Keep this file out of the list, or use the reader that fits it, such as tf.TextLineReader or "
+    "tf.WholeFileReader.",
+)
+_CORRUPT = ("corrupt-record", "Write or copy the file again.")
+
+
+def explain(failure: Failure, replay: Replay, reads: Sequence[tf.Operation]) -> Finding | None:
+    if not isinstance(failure.error, tf.errors.DataLossError):
+        return None
+    with suppress(CannotReplay):
+        for read in [failure.op] if failure.op in reads else reads:
+            reader = reader_of(read)
+            if isinstance(reader, TFRecords):
+                paths = list(filter(os.path.isfile, replay.files(read)))
+                place = place_of(resource_of(read.inputs[0]))
+                if finding := _examine(paths, reader, failure, replay, place):
+                    return finding
+    return None
+
+
+def _examine(
+    paths: list[str], reader: TFRecords, failure: Failure, replay: Replay, place: Place
+) -> Finding | None:
+    at = re.search(r"record at (\d+)", failure.reason)
+    offset = int(at[1]) if at else 0
+    paths = list(dict.fromkeys([*open_among(paths), *paths]))
+    if offset == 0:
+        for path in paths:
+            if finding := _wrong_compression(path, reader, place):
+                return finding
+    # Looking no further than TensorFlow's offset is quick. Only then are whole files read.
+    for limit in (offset, None):
+        for path in paths:
+            try:
+                for record in read_records(path, reader):
+                    replay.tick()
+                    if limit is not None and record.offset >= limit:
+                        break
+            except DamagedRecordError as damage:
+                kinds = {"truncated": _TRUNCATED, "not-tfrecord": _NOT_TFRECORD}
+                code, fix = kinds.get(damage.kind, _CORRUPT)
+                return Finding("error", code, f"{shown(path)}, {damage.description}.", fix, *place)
+    return None
+
+
+def _wrong_compression(path: str, reader: TFRecords, place: Place) -> Finding | None:
+    actual = detect_compression(path)
+    if actual == reader.compression or not os.path.getsize(path):
+        return None
+    has, expected = (
+        f"{name}-compressed" if name else "not compressed" for name in (actual, reader.compression)
+    )
+    options = f'options=tf.python_io.TFRecordOptions("{actual}")' if actual else ""
+    return Finding(
+        "error",
+        "wrong-compression",
+        f"{shown(path)} is {has}, but the reader expects records that are {expected}.",
+        f"Read it with tf.TFRecordReader({options}). One reader takes one kind of compression.",
+        *place,
+    )

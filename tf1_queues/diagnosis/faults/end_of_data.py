@@ -1,0 +1,126 @@
+"""A queue that has really run out: how many batches there were, and what was left over."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+import tensorflow as tf
+
+from tf1_queues.diagnosis.activity import Activity
+from tf1_queues.diagnosis.errors import Failure, failure_of
+from tf1_queues.diagnosis.faults.inputs import explain_empty_producer
+from tf1_queues.diagnosis.faults.no_records import explain_no_records
+from tf1_queues.diagnosis.probe import queue_size
+from tf1_queues.diagnosis.producers import epoch_limits, files_of
+from tf1_queues.diagnosis.wording import count
+from tf1_queues.findings import Finding
+from tf1_queues.places import Place, place_of
+from tf1_queues.topology import READ_OPS, Queue, kind_of, reader_of
+
+_SHORTFALL = re.compile(r"insufficient elements \(requested (\d+), current size (\d+)\)")
+
+
+def explain_end(session: Any, activity: Activity, tap: tf.Operation, place: Place) -> Finding:
+    """For a call that found `tap` exhausted although no runner had failed."""
+    taken = sum(plan.completed for plan in activity.plans_using([tap]))
+    if not taken and (finding := _nothing_at_all(session, activity, tap)):
+        return finding
+    size = _batch_size(tap)
+    amount = count(taken, "element" if size is None else "batch")
+    if size is not None and kind_of(tap) == "QueueDequeueMany":
+        amount += f" of {size} ({count(taken * size, 'example')})"
+    limits = epoch_limits(activity.topology.queues_behind([tap]))
+    why = f"num_epochs={limits[0]} is used up" if limits else "its queue was closed"
+    return Finding(
+        "error",
+        "end-of-data",
+        f"the input has really ended, after {amount}: {why}, and this call asked for more. No "
+        "runner failed.",
+        "Catch tf.errors.OutOfRangeError as the end of the input, or run fewer steps"
+        + (", or raise or remove num_epochs." if limits else "."),
+        *place,
+    )
+
+
+def explain_stopped(stopped_at: Place, error: str | None, place: Place) -> Finding:
+    cause = f", passing {error}" if error else ""
+    return Finding(
+        "error",
+        "read-after-stop",
+        f"the data has not ended: the queue is closed because request_stop was called at "
+        f"{stopped_at}{cause}.",
+        "Fix that error." if error else "Call coord.request_stop() only after the last sess.run.",
+        *place,
+    )
+
+
+def left_over_in(failure: Failure) -> int:
+    shortfall = _SHORTFALL.search(failure.reason)
+    return int(shortfall[2]) if shortfall else 0
+
+
+def dropped_examples(
+    session: Any, activity: Activity, ends: dict[tf.Operation, int]
+) -> Iterator[Finding]:
+    """Warnings for a session that is done. `ends` has what each exhausted tap left behind."""
+    topology = activity.topology
+    left = dict(ends)
+    behind = topology.queues_behind(ends)
+    for runner in activity.runners:
+        if runner.error is not None and not runner.was_stopping:
+            failure = failure_of(runner.error, activity.graph)
+            if failure.op_is("QueueDequeueManyV2") and topology.queue_of(failure.op) in behind:
+                left[failure.op] = left_over_in(failure)
+    used = [tap for plan in list(activity.plans.values()) for tap in plan.taps if plan.completed]
+    for tap in dict.fromkeys([*left, *used]):
+        queue, size = topology.queue_of(tap), _batch_size(tap)
+        if queue is None or size is None or kind_of(tap) != "QueueDequeueMany":
+            continue
+        if not (tap in left or ran_out(activity, queue)):
+            continue
+        # A loop of exactly the right number of steps never sees the end, so ask the queue.
+        dropped = queue_size(session, queue)
+        dropped = left.get(tap, 0) if dropped is None else dropped
+        if 0 < dropped < size:
+            yield _dropped(tap, queue, dropped, size)
+
+
+def _dropped(tap: tf.Operation, queue: Queue, dropped: int, size: int) -> Finding:
+    from_batcher = re.search(r"batch|bucket", queue.name) and queue.runners
+    fix = (
+        "Pass allow_smaller_final_batch=True to get them as a short batch."
+        if from_batcher
+        else "Use dequeue_up_to, which is what allow_smaller_final_batch=True does for a batcher."
+    )
+    were = "was" if dropped == 1 else "were"
+    message = (
+        f"the last {count(dropped, 'example')} did not fill a batch of {size} and {were} dropped."
+    )
+    return Finding("warning", "dropped-examples", message, fix, *place_of(tap))
+
+
+def ran_out(activity: Activity, queue: Queue) -> bool:
+    threads = activity.threads_filling(queue)
+    return bool(threads) and all(each.error and not each.was_stopping for each in threads)
+
+
+def _nothing_at_all(session: Any, activity: Activity, tap: tf.Operation) -> Finding | None:
+    topology = activity.topology
+    for queue in topology.queues_behind([tap]):
+        if finding := explain_empty_producer(session, queue):
+            return finding
+        for read in (each for each in queue.taps if each.type in READ_OPS):
+            reader, paths = reader_of(read), files_of(session, topology, read)
+            if reader and paths and (finding := explain_no_records(paths, reader)):
+                return replace(finding, file=queue.place.file, line=queue.place.line)
+    return None
+
+
+def _batch_size(tap: tf.Operation) -> int | None:
+    if kind_of(tap) in ("QueueDequeue", "ReaderRead"):
+        return None
+    size = tf.get_static_value(tap.inputs[-1])
+    return None if size is None else int(size)

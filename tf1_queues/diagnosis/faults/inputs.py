@@ -1,0 +1,82 @@
+"""A running graph whose input is not there: a missing file, or an empty list of files."""
+
+from __future__ import annotations
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+import tensorflow as tf
+
+from tf1_queues.diagnosis.errors import Failure
+from tf1_queues.diagnosis.faults.paths import explain_empty_glob, explain_missing_file
+from tf1_queues.diagnosis.producers import as_paths, files_of, producer_of, value_of
+from tf1_queues.diagnosis.replay import Replay
+from tf1_queues.diagnosis.search import find_culprit
+from tf1_queues.findings import Finding
+from tf1_queues.places import place_of
+from tf1_queues.topology import READ_OPS, Queue, ancestors, uses_of
+
+EMPTY_LIST = "requires a non-null input tensor"
+_MISSING = re.compile(r"(.*); (No such file or directory|Is a directory|Not a directory)", re.S)
+
+
+def explain(failure: Failure, replay: Replay, reads: Sequence[tf.Operation]) -> Finding | None:
+    if missing := _MISSING.match(failure.reason):
+        return _explain_missing(missing[1], failure, replay, reads)
+    if EMPTY_LIST in failure.reason:
+        queues = list(replay.topology.queues.values())
+        if failure.op is not None:
+            queues = [each for each in queues if failure.op in ancestors(each.enqueues)]
+        findings = (explain_empty_producer(replay.session, queue) for queue in queues)
+        return next(filter(None, findings), None)
+    return None
+
+
+def explain_empty_producer(session: object, queue: Queue) -> Finding | None:
+    """None unless `queue` belongs to a producer that has nothing to produce."""
+    producer = producer_of(queue)
+    rows = producer.rows(session) if producer else None
+    if producer is None or rows is None or len(rows):
+        return None
+    ops = ancestors([producer.values])
+    # match_filenames_once keeps its matches in a variable, so the pattern is in its initialiser.
+    variables = [op for op in ops if op.type in ("VariableV2", "VarHandleOp")]
+    assigns = [use for op in variables for use in uses_of(op) if use.type.startswith("Assign")]
+    for op in (*ops, *ancestors(assigns)):
+        patterns = value_of(session, op.inputs[0]) if op.type == "MatchingFiles" else None
+        if patterns is not None and patterns.size:
+            file, line = place_of(op)
+            return replace(
+                explain_empty_glob(as_paths(patterns.astype(object))[0]), file=file, line=line
+            )
+    return Finding(
+        "error",
+        "empty-input",
+        f"the producer of {queue.name} was given an empty list, so it has nothing to produce.",
+        "Check the glob or the listing that builds the list: it found no files.",
+        *queue.place,
+    )
+
+
+def _explain_missing(
+    path: str, failure: Failure, replay: Replay, reads: Sequence[tf.Operation]
+) -> Finding:
+    finding = explain_missing_file(path)
+    message, place = finding.message, place_of(failure.op) if failure.op is not None else None
+    if failure.op is not None and failure.op.type not in READ_OPS:
+        evidence = find_culprit(replay, failure, [failure.op])
+        same = evidence is not None and evidence.failure.reason == failure.reason
+        if evidence and same and evidence.origins and evidence.origins[-1].unit:
+            message += f" The name comes from {evidence.origins[-1]}."
+    for read in reads:
+        paths = files_of(replay.session, replay.topology, read) or []
+        queue = replay.topology.queue_of(read)
+        if path in paths and queue is not None:
+            place = queue.place
+            missing = sum(not os.path.isfile(each) for each in paths)
+            if missing > 1:
+                message += f" {missing} of the {len(paths)} files are missing."
+            break
+    return Finding("error", finding.code, message, finding.fix, *(place or ()))

@@ -1,0 +1,125 @@
+"""Waiting for threads that nobody has asked, or is able, to stop."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Mapping
+from dataclasses import replace
+from types import FrameType
+from typing import Any
+
+from tf1_queues.diagnosis.events import Join, RunnerThread
+from tf1_queues.diagnosis.faults.hangs import Hang, Waits
+from tf1_queues.diagnosis.producers import PYTHON_OPS, producer_of
+from tf1_queues.diagnosis.python_threads import is_shutting_down, joined_thread
+from tf1_queues.diagnosis.served import subgraph
+from tf1_queues.findings import Finding
+from tf1_queues.places import Place, caller_place
+from tf1_queues.topology import ENQUEUE_OPS, Queue
+
+_SHORT_GRACE_SECONDS = 30
+_CAN_END = {"CountUpTo", "ResourceCountUpTo", "IteratorGetNext", *PYTHON_OPS}
+
+
+def is_open_ended(join: Join) -> bool:
+    """After a stop, a join gives up at the end of its grace period: quietly, or with an error."""
+    gives_up = join.ignores_live_threads or join.grace_seconds <= _SHORT_GRACE_SECONDS
+    return not (join.coord.should_stop() and gives_up)
+
+
+def explain(
+    joins: Mapping[int, Join],
+    frames: Mapping[int, FrameType],
+    running: list[RunnerThread],
+    waits: Mapping[Any, Waits],
+) -> Hang | None:
+    """The hang of a program in which no call is waiting, and some thread waits for runners."""
+    for ident, frame in frames.items():
+        join = joins.get(ident)
+        awaited = [each for each in running if _is_awaited(each.thread, join, frame)]
+        if not awaited:
+            continue
+        place = caller_place(frame)
+        if place.file is None:  # The script has ended, and Python waits for its threads.
+            start = waits[awaited[0].session].activity.start
+            finding = _left_running(start[0] if start else place)
+        elif (join and join.coord.should_stop()) or any(each.coord is None for each in awaited):
+            finding = _no_coordinator(place)
+        else:
+            finding = _no_request_stop(place)
+        only_fill_queues = all(map(_only_fills_queues, running))
+        endless = any(_is_endless(each, waits[each.session]) for each in awaited)
+        return Hang(finding, is_certain=only_fill_queues and endless)
+    return None
+
+
+def after_stop(hang: Hang, joins: Mapping[int, Join], frames: Mapping[int, FrameType]) -> Hang:
+    """Reword the hang of a feeder that is blocked on a full queue while a join waits for it."""
+    if hang.finding.code != "queue-full" or not joins:
+        return hang
+    ident, join = next(iter(joins.items()))
+    asked = "request_stop does not wake" if join.coord.should_stop() else "no request_stop ends"
+    finding = Finding(
+        "error",
+        "queue-full",
+        f"coord.join waits for a thread that {asked}: at {hang.finding.place}, "
+        f"{hang.finding.message}",
+        "Before the join, call coord.request_stop() and run "
+        "sess.run(queue.close(cancel_pending_enqueues=True)); let the feeder catch CancelledError.",
+        *caller_place(frames[ident]),
+    )
+    return replace(hang, finding=finding)
+
+
+def _is_awaited(thread: threading.Thread, join: Join | None, frame: FrameType) -> bool:
+    if join is not None:
+        return thread in join.threads
+    return thread is joined_thread(frame) or (is_shutting_down(frame) and not thread.daemon)
+
+
+def _only_fills_queues(runner: RunnerThread) -> bool:
+    types = {op.type for op in subgraph([runner.step]).ops}
+    does_more = any("Apply" in each or each in PYTHON_OPS for each in types)
+    return bool(types & ENQUEUE_OPS) and not does_more
+
+
+def _is_endless(runner: RunnerThread, waits: Waits) -> bool:
+    """Whether this is the runner of a producer with no limit on its epochs."""
+    queues: list[Queue] = list(waits.activity.topology.queues.values())
+    filled = [each for each in queues if runner in waits.activity.threads_filling(each)]
+    can_end = any(op.type in _CAN_END for op in subgraph([runner.step]).ops)
+    is_stopping = runner.coord is not None and runner.coord.should_stop()
+    return any(map(producer_of, filled)) and not can_end and not is_stopping
+
+
+def _no_request_stop(place: Place) -> Finding:
+    return Finding(
+        "error",
+        "join-without-stop",
+        "this join waits for queue runners that were never asked to stop, and that still have "
+        "input to deliver.",
+        "Call coord.request_stop() before coord.join(threads).",
+        *place,
+    )
+
+
+def _no_coordinator(place: Place) -> Finding:
+    return Finding(
+        "error",
+        "join-without-stop",
+        "this join waits for queue runners that were started without this Coordinator, so "
+        "request_stop cannot reach them.",
+        "Pass coord=coord to start_queue_runners, and call coord.request_stop() before the join.",
+        *place,
+    )
+
+
+def _left_running(place: Place) -> Finding:
+    return Finding(
+        "error",
+        "join-without-stop",
+        "the script has ended, but Python waits to join the queue runners started here, which are "
+        "not daemon threads and were never asked to stop.",
+        "Call coord.request_stop() and coord.join(threads) at the end, or pass daemon=True.",
+        *place,
+    )

@@ -1,0 +1,120 @@
+"""Tensors of one batch that are fetched in separate calls, and so come from different batches."""
+
+from __future__ import annotations
+
+from collections.abc import Hashable, Iterator
+from dataclasses import dataclass, field
+
+import tensorflow as tf
+
+from tf1_queues.diagnosis.activity import Plan
+from tf1_queues.diagnosis.served import Subgraph
+from tf1_queues.findings import Finding
+from tf1_queues.places import caller_place, place_of
+
+# A part of an element is named by the choices that lead to it: a component, a feature, a slice.
+Part = tuple[Hashable, ...]
+
+_SPLITS = ("Parse", "DecodeCSV", "Unpack", "Split")
+_SELECTS = {"StridedSlice", "Slice", "Gather", "GatherV2"}
+_CARRIES = {
+    *("Identity", "Reshape", "ExpandDims", "Squeeze", "Cast", "DecodeRaw", "Pack"),
+    *("StringSplit", "StringSplitV2", "StringToNumber"),
+}
+
+
+@dataclass
+class _History:
+    last: frozenset[Part]
+    last_plan: Plan
+    streak: int = 1
+    earlier: set[frozenset[Part]] = field(default_factory=set)
+
+
+class SeparateRuns:
+    """Follows the calls of one session."""
+
+    def __init__(self) -> None:
+        self._parts: dict[Plan, dict[tf.Operation, frozenset[Part]]] = {}
+        self._histories: dict[tf.Operation, _History] = {}
+        self._warned: set[tf.Operation] = set()
+
+    def after(self, plan: Plan) -> Finding | None:
+        if plan not in self._parts:
+            self._parts[plan] = _parts_used(plan)
+        finding = None
+        for tap, parts in self._parts[plan].items():
+            history = self._histories.get(tap)
+            if history is None:
+                self._histories[tap] = _History(parts, plan)
+            elif history.last_plan is plan or history.last == parts:
+                history.streak += 1
+            else:
+                # One long pass over the images and then one over the labels pairs nothing.
+                alternates = history.streak == 1 or parts in history.earlier
+                if alternates and tap not in self._warned and _are_apart(history.last, parts):
+                    self._warned.add(tap)
+                    finding = _warning(tap, history.last_plan)
+                history.earlier.add(history.last)
+                history.last, history.last_plan, history.streak = parts, plan, 1
+        return finding
+
+
+def _warning(tap: tf.Operation, earlier: Plan) -> Finding:
+    return Finding(
+        "warning",
+        "separate-runs",
+        f"this call and the one at {earlier.place} fetch different tensors of the input built at "
+        f"{place_of(tap)} in separate run calls. Each call takes the next batch, so the results "
+        "do not belong together.",
+        "Fetch them in one call, as in sess.run([images, labels]).",
+        *caller_place(),
+    )
+
+
+def _are_apart(first: frozenset[Part], second: frozenset[Part]) -> bool:
+    if not first or not second:
+        return False
+    return not any(a[: len(b)] == b[: len(a)] for a in first for b in second)
+
+
+def _parts_used(plan: Plan) -> dict[tf.Operation, frozenset[Part]]:
+    found = plan.subgraph()
+    fetched = {each.name for each in plan.wanted}
+    trains = any("Apply" in op.type or op.type.startswith("Assign") for op in found.ops)
+    # A step that updates variables may well have a batch to itself, as in a GAN.
+    return {
+        tap: frozenset() if trains else frozenset(_parts_of(tap, found, fetched))
+        for tap in found.draws
+    }
+
+
+def _parts_of(tap: tf.Operation, found: Subgraph, fetched: set[str]) -> Iterator[Part]:
+    ops = set(found.ops)
+    waiting: list[tuple[tf.Tensor, Part]] = [
+        (draw.tensor, (draw.component,)) for draw in found.draws[tap]
+    ]
+    seen = set()
+    while waiting:
+        tensor, part = waiting.pop()
+        if (tensor.name, part) in seen:
+            continue
+        seen.add((tensor.name, part))
+        if tensor.name in fetched:
+            yield part
+        for op in ops.intersection(tensor.consumers()):
+            if op.type.startswith(_SPLITS):
+                waiting += [(each, (*part, each.name)) for each in op.outputs]
+            elif op.type in _SELECTS:
+                waiting.append((op.outputs[0], (*part, _selection(op, tensor))))
+            elif op.type in _CARRIES:
+                waiting += [(each, part) for each in op.outputs]
+            elif op.type not in ("Shape", "Size", "Rank"):
+                yield part
+
+
+def _selection(op: tf.Operation, tensor: tf.Tensor) -> Hashable:
+    """The same slice, built twice, is one part."""
+    if op.inputs[0] is not tensor:  # slice_input_producer: the index picks from each array.
+        return str(op.inputs[0].name)
+    return tuple(str(tf.get_static_value(each)) for each in op.inputs[1:])

@@ -1,0 +1,136 @@
+"""The words for each way a queue can stand still. A finding with no place gets the call's."""
+
+from __future__ import annotations
+
+import tensorflow as tf
+
+from tf1_queues.diagnosis.activity import Activity, Plan
+from tf1_queues.diagnosis.errors import failure_of
+from tf1_queues.diagnosis.events import RunnerThread
+from tf1_queues.diagnosis.served import subgraph
+from tf1_queues.diagnosis.wording import count
+from tf1_queues.findings import Finding
+from tf1_queues.places import place_of
+from tf1_queues.topology import Queue
+
+_START = "tf.train.start_queue_runners(sess, coord)"
+
+
+def name_of(queue: Queue) -> str:
+    return f"the queue {queue.name} (built at {queue.place})"
+
+
+def not_started(activity: Activity, queue: Queue) -> Finding:
+    waits = f"this call waits on {name_of(queue)}"
+    registered = activity.graph.get_collection(tf.compat.v1.GraphKeys.QUEUE_RUNNERS)
+    start, ops_at_start = activity.start or (None, 0)
+    if not any(runner.queue_runner in registered for runner in queue.runners):
+        message = (
+            f"{waits}, whose QueueRunner was never started: start_queue_runners does not know of "
+            "it, since it is not in the graph's queue_runners collection."
+        )
+        fix = f"Call tf.train.add_queue_runner(runner) before {_START}, or "
+        fix += "runner.create_threads(sess, coord, start=True)."
+    elif start is None:
+        message = f"{waits}, but the queue runners were never started in this session."
+        fix = f"Call {_START} after the initialisers and before this line."
+    elif all(runner.steps[0]._id > ops_at_start for runner in queue.runners):
+        return Finding(
+            "error",
+            "built-after-start",
+            f"{waits}, which was built after start_queue_runners was called at {start}, so its "
+            "runner was never started.",
+            f"Build the whole pipeline before {_START}, or call that again afterwards.",
+        )
+    else:
+        message = f"{waits}, whose runner threads were not started by the call at {start}."
+        fix = f"Call {_START}, or pass start=True to create_threads."
+    return Finding("error", "runners-not-started", message, fix)
+
+
+def initializer_reads_queue(activity: Activity, plan: Plan) -> Finding | None:
+    ops = set(plan.subgraph().ops)
+    keys = ("variables", "local_variables")
+    for variable in (each for key in keys for each in activity.graph.get_collection(key)):
+        if variable.initializer in ops and (taps := subgraph([variable.initializer]).draws):
+            queue = activity.topology.queue_of(next(iter(taps)))
+            return Finding(
+                "error",
+                "initializer-reads-queue",
+                f"the initial value of the variable {variable.op.name} comes from "
+                f"{name_of(queue) if queue else 'a queue'}, so its initializer waits for data, but "
+                "the queue runners have not been started yet.",
+                "Use the batch tensor directly, without tf.Variable, or give the variable a "
+                f"constant initial value and assign to it after {_START}.",
+                *place_of(variable.op),
+            )
+    return None
+
+
+def runner_died(queue: Queue, runner: RunnerThread) -> Finding:
+    assert runner.error is not None
+    summary = failure_of(runner.error, queue.op.graph).summary
+    return Finding(
+        "error",
+        "runner-died",
+        f"this call waits on {name_of(queue)}, whose runner died ({summary}). With no Coordinator, "
+        "nothing closes the queue.",
+        "Fix the runner's error, and pass coord=tf.train.Coordinator() to start_queue_runners so "
+        "that such errors stop the program.",
+    )
+
+
+def shuffle_queue_too_small(queue: Queue) -> Finding:
+    return Finding(
+        "error",
+        "queue-full",
+        f"{name_of(queue)} is full at its capacity of {queue.capacity}, and gives nothing out "
+        f"until it holds more than min_after_dequeue, {queue.min_after_dequeue}.",
+        "Make the capacity larger than min_after_dequeue plus the batch size.",
+        *queue.place,
+    )
+
+
+def full_queue(activity: Activity, queue: Queue) -> Finding:
+    message = (
+        f"{name_of(queue)} is full at its capacity of {queue.capacity} and nothing dequeues from "
+        "it, so the enqueue waits for ever."
+    )
+    fix = "Raise the capacity to hold everything, or enqueue from another thread or a QueueRunner."
+    started = [each.queue_runner for each in activity.runners]
+    drains = [each for each in activity.topology.runners if set(each.taps) & set(queue.taps)]
+    if drains and not any(each.queue_runner in started for each in drains):
+        fix = f"The runner that would drain it was never started: call {_START} first."
+    elif any(each.steps for each in activity.threads_filling(queue)):
+        fix = "Dequeue from every queue that a runner fills, or take this one out of the pipeline."
+    return Finding("error", "queue-full", message, fix)
+
+
+def empty_queue(activity: Activity, queue: Queue, size: int | None) -> Finding:
+    state = "is empty and still open"
+    if size:
+        state = (
+            f"is still open and keeps back its last {count(size, 'element')} (min_after_dequeue is "
+            f"{queue.min_after_dequeue})"
+        )
+    message = f"this call waits on {name_of(queue)}, which {state}, and nothing will fill it."
+    fix = (
+        "Run sess.run(queue.close()) after the last enqueue, and catch OutOfRangeError as the end."
+    )
+    fillers = activity.plans_using(queue.enqueues)
+    owned = {op for runner in queue.runners for op in _closes_of(runner.queue_runner)}
+    if unrun := [op for op in queue.closes if op not in owned]:
+        message += (
+            f" queue.close() at {place_of(unrun[-1])} only builds an op, which was never run."
+        )
+    if not fillers and not queue.runners:
+        if queue.enqueues:
+            message += f" The enqueue op built at {place_of(queue.enqueues[0])} was never run."
+        fix = "Run an enqueue op with sess.run first, or give it to a QueueRunner and start that."
+    elif threads := {each.last_thread for each in fillers} - {"MainThread"}:
+        message += f" The thread that fed it ({min(threads)}) stopped without closing it."
+    return Finding("error", "queue-empty", message, fix)
+
+
+def _closes_of(queue_runner: tf.compat.v1.train.QueueRunner) -> tuple[tf.Operation, ...]:
+    return queue_runner.close_op, queue_runner.cancel_op

@@ -1,0 +1,216 @@
+"""The one set of patches on Session, QueueRunner and Coordinator, shared by all observers."""
+
+from __future__ import annotations
+
+import copy
+import sys
+import threading
+import time
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+from tf1_queues.diagnosis.events import Call, Join, Observer, RunnerThread
+from tf1_queues.diagnosis.patches import Patches
+from tf1_queues.tf_private import private
+
+Function = Callable[..., Any]
+
+_observers: tuple[Observer, ...] = ()
+_patches = Patches()
+_this_thread = threading.local()
+
+
+def observe(observer: Observer) -> Callable[[], None]:
+    """Tell `observer` what happens from now on, until the function returned is called."""
+    global _observers
+    if not _observers:
+        _install()
+    _observers = (*_observers, observer)
+
+    def stop() -> None:
+        global _observers
+        _observers = tuple(each for each in _observers if each is not observer)
+        if not _observers:
+            _patches.undo()
+
+    return stop
+
+
+def _install() -> None:
+    session = private("tensorflow.python.client.session", "BaseSession")
+    train = tf.compat.v1.train
+    _patches.wrap(session, "_do_run", _do_run)
+    _patches.wrap(session, "make_callable", _make_callable)
+    _patches.wrap(session, "_make_callable_from_options", _make_callable_from_options)
+    _patches.wrap(session, "close", _close)
+    _patches.wrap(train.QueueRunner, "__init__", _build_runner)
+    _patches.wrap(train.QueueRunner, "create_threads", _create_threads)
+    _patches.wrap(train.QueueRunner, "_run", _run_runner)
+    _patches.wrap(train.Coordinator, "request_stop", _request_stop)
+    _patches.wrap(train.Coordinator, "join", _join)
+    start = train.start_queue_runners
+    exporters = [each for name, each in list(sys.modules.items()) if name.startswith("tensorflow.")]
+    for module in dict.fromkeys([train, *exporters]):
+        if getattr(module, "__dict__", {}).get("start_queue_runners") is start:
+            _patches.wrap(module, "start_queue_runners", _start_queue_runners)
+
+
+def _tell(event: str, *args: Any) -> None:
+    for observer in _observers:
+        getattr(observer, event)(*args)
+
+
+def _observed(call: Call, run: Function, *args: Any, **kwargs: Any) -> Any:
+    observers = _observers
+    for observer in observers:
+        observer.call_started(call)
+    try:
+        result = run(*args, **kwargs)
+    except BaseException as error:
+        for observer in reversed(observers):
+            observer.call_ended(call, error)
+        raise
+    for observer in reversed(observers):
+        observer.call_ended(call, None)
+    return result
+
+
+def _do_run(
+    run: Function, session: Any, handle: Any, targets: Any, fetches: Any, feeds: Any, *rest: Any
+) -> Any:
+    fed = [reference.deref() for reference in feeds] if feeds else ()
+    call = Call(session, fetches, targets, fed, rest[0])
+    return _observed(call, run, session, handle, targets, fetches, feeds, *rest)
+
+
+def _make_callable(
+    make: Function, session: Any, fetches: Any, feed_list: Any = None, accept_options: bool = False
+) -> Function:
+    run: Function = make(session, fetches, feed_list, accept_options)
+    runner = getattr(_this_thread, "runner", None)
+    if runner is not None and fetches is runner.step:
+        return _watch_steps(runner, run) if runner.session is session else run
+    if feed_list is not None:  # These go through Session.run.
+        return run
+    flat = private("tensorflow.python.client.session", "_FetchHandler")(session.graph, fetches, {})
+
+    def observed_run(*args: Any, **kwargs: Any) -> Any:
+        options = args[0] if args else kwargs.get("options")
+        call = Call(session, flat.fetches(), flat.targets(), (), options)
+        return _observed(call, run, *args, **kwargs)
+
+    return observed_run
+
+
+def _make_callable_from_options(make: Function, session: Any, options: Any) -> Function:
+    """Keras runs its steps this way."""
+    run = make(session, options)
+    connected = [connection.to_tensor for connection in options.tensor_connection]
+    sources = [connection.from_tensor for connection in options.tensor_connection]
+    fetches, targets, fed = (
+        [session.graph.as_graph_element(name) for name in names]
+        for names in ([*options.fetch, *sources], options.target, [*options.feed, *connected])
+    )
+    return lambda *args, **kwargs: _observed(
+        Call(session, fetches, targets, fed, options.run_options), run, *args, **kwargs
+    )
+
+
+def _watch_steps(runner: RunnerThread, run: Function) -> Function:
+    timers = [observer for observer in _observers if observer.watches_steps]
+
+    def step() -> None:
+        try:
+            run()
+        except Exception as error:
+            stop_was_requested = runner.coord is not None and runner.coord.should_stop()
+            runner.was_stopping = stop_was_requested or runner.session._closed
+            runner.error = error
+            _tell("step_raised", runner)
+            raise
+        runner.steps += 1
+
+    def timed_step() -> None:
+        started = time.perf_counter()
+        step()
+        for observer in timers:
+            observer.step_ended(runner, started)
+
+    return timed_step if timers else step
+
+
+def _close(close: Function, session: Any) -> None:
+    if not getattr(session, "_closed", True):
+        _tell("session_closing", session)
+    close(session)
+
+
+def _build_runner(build: Function, queue_runner: Any, *args: Any, **kwargs: Any) -> None:
+    build(queue_runner, *args, **kwargs)
+    _tell("runner_built", queue_runner)
+
+
+def _start_queue_runners(start: Function, sess: Any = None, *args: Any, **kwargs: Any) -> Any:
+    threads = start(sess, *args, **kwargs)
+    session = sess or tf.compat.v1.get_default_session()
+    if _is_session(session):
+        _tell("runners_requested", session)
+    return threads
+
+
+def _create_threads(
+    create: Function, queue_runner: Any, sess: Any, *args: Any, **kwargs: Any
+) -> Any:
+    if _is_session(sess):
+        _tell("runners_requested", sess)
+    return create(queue_runner, sess, *args, **kwargs)
+
+
+def _run_runner(
+    run: Function, queue_runner: Any, sess: Any, enqueue_op: Any, coord: Any = None
+) -> None:
+    runner = RunnerThread(sess, queue_runner, enqueue_op, coord, threading.current_thread())
+    _this_thread.runner = runner
+    if _is_session(sess):
+        _tell("runner_started", runner)
+    try:
+        run(queue_runner, sess, enqueue_op, coord)
+    finally:
+        _this_thread.runner = None
+        runner.ended = True
+        if _is_session(sess):
+            _tell("runner_ended", runner)
+        # Observers keep this record, and must not keep the session alive, even by a traceback.
+        runner.session = None
+        if isinstance(runner.error, tf.errors.OpError):
+            runner.error = copy.copy(runner.error)
+
+
+def _is_session(sess: Any) -> bool:
+    """Whoever gives runners a wrapper, as QueuePipeline does, looks after them."""
+    return isinstance(sess, private("tensorflow.python.client.session", "BaseSession"))
+
+
+def _request_stop(request: Function, coord: Any, ex: Any = None) -> None:
+    if not coord.should_stop():
+        _tell("stop_requested", coord, ex[1] if isinstance(ex, tuple) else ex)
+    request(coord, ex)
+
+
+def _join(
+    wait: Function,
+    coord: Any,
+    threads: Any = None,
+    stop_grace_period_secs: float = 120,
+    ignore_live_threads: bool = False,
+) -> None:
+    threads = list(threads or ())
+    awaited = coord._registered_threads.union(threads)
+    join = Join(coord, awaited, stop_grace_period_secs, ignore_live_threads)
+    _tell("join_started", join)
+    try:
+        wait(coord, threads, stop_grace_period_secs, ignore_live_threads)
+    finally:
+        _tell("join_ended", join)

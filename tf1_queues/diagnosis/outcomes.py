@@ -1,0 +1,121 @@
+"""Turns the results of one session's calls into findings, at once or when the session ends."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import tensorflow as tf
+
+from tf1_queues.diagnosis.activity import Activity, Plan
+from tf1_queues.diagnosis.errors import Failure, failure_of
+from tf1_queues.diagnosis.explain import explain_failure, explain_stream_failure
+from tf1_queues.diagnosis.faults import end_of_data, pairing
+from tf1_queues.diagnosis.faults.hangs import Waits
+from tf1_queues.diagnosis.faults.separate_runs import SeparateRuns
+from tf1_queues.diagnosis.served import is_served, subgraph
+from tf1_queues.findings import Finding, FindingLog
+from tf1_queues.places import Place, caller_place
+from tf1_queues.topology import ancestors
+
+_ATTRIBUTE = "_tf1_queues_finding"
+_MODEL_OPS = {"VariableV2", "VarHandleOp", "CheckNumerics", "Placeholder"}
+
+# Where request_stop was called, and the error that it was given, as text.
+Stop = tuple[Place, str | None]
+
+
+def explanation_of(error: BaseException) -> Finding | None:
+    """The finding to report if the program lets `error` end it."""
+    return getattr(error, _ATTRIBUTE, None)
+
+
+class Outcomes:
+    def __init__(self, activity: Activity, log: FindingLog) -> None:
+        self.activity, self._log = activity, log
+        self._separate_runs = SeparateRuns()
+        self._checked_taps: set[tuple[tf.Operation, ...]] = set()
+        self._ends: dict[tf.Operation, int] = {}
+        self._unexplained: tuple[Plan, BaseException] | None = None
+        self._no_data: Finding | None = None
+
+    def succeeded(self, session: Any, plan: Plan) -> None:
+        if plan.completed == 1 and tuple(plan.taps) not in self._checked_taps:
+            self._checked_taps.add(tuple(plan.taps))
+            for warning in pairing.check(session, self.activity, plan.taps):
+                self._log.add(warning)
+        if finding := self._separate_runs.after(plan):
+            self._log.add(finding)
+        if self._unexplained and self._unexplained[0].taps == plan.taps:
+            self._unexplained = None  # The script skips bad records on purpose.
+        if self._ends:
+            queues = list(map(self.activity.topology.queue_of, plan.taps))
+            for tap in list(self._ends):
+                if self.activity.topology.queue_of(tap) in queues:
+                    self._ends[tap] = 0
+
+    def failed(self, session: Any, plan: Plan, error: BaseException, stop: Stop | None) -> None:
+        if isinstance(error, tf.errors.OutOfRangeError):
+            self._reached_end(session, plan, failure_of(error, session.graph), stop)
+        elif isinstance(error, tf.errors.DeadlineExceededError):
+            hang = Waits(session, self.activity, idle=False).of_call(plan, caller_place())
+            setattr(error, _ATTRIBUTE, hang and hang.finding)
+        elif isinstance(error, tf.errors.OpError | UnicodeDecodeError) and not is_shutdown(error):
+            # The script may catch it and read on, so nothing is touched until the session ends.
+            self._unexplained = (plan, error)
+
+    def conclude(self, session: Any) -> Finding | None:
+        """Called once, last. Returns the cause of an error that the script never got past."""
+        if self.activity.failed_runners:
+            return None
+        if self._unexplained is None:
+            if self._ends or self.activity.runners:
+                for finding in end_of_data.dropped_examples(session, self.activity, self._ends):
+                    self._log.add(finding)
+            return self._no_data
+        plan, error = self._unexplained
+        cause = self._explain(session, plan, failure_of(error, session.graph))
+        setattr(error, _ATTRIBUTE, cause)
+        return cause
+
+    def _reached_end(self, session: Any, plan: Plan, failure: Failure, stop: Stop | None) -> None:
+        served = [tap for tap in plan.taps if is_served(tap)]
+        tap = failure.op if failure.op in plan.taps else next(iter(served), None)
+        if tap is None:
+            return
+        place = caller_place()
+        if self._unexplained and self._unexplained[0].taps == plan.taps:
+            self._unexplained = None
+        if self.activity.failed_runners:
+            message = "this OutOfRangeError is not the end of the data: a queue runner failed."
+            finding = Finding("note", "masked-error", message, "", *place)
+        elif stop is not None and not self._ran_out_before_stop(tap):
+            finding = end_of_data.explain_stopped(*stop, place)
+        else:
+            self._ends[tap] = end_of_data.left_over_in(failure)
+            finding = end_of_data.explain_end(session, self.activity, tap, place)
+            if finding.code != "end-of-data":  # No data at all is worth a word even if caught.
+                self._no_data = finding
+        setattr(failure.error, _ATTRIBUTE, finding)
+
+    def _ran_out_before_stop(self, tap: tf.Operation) -> bool:
+        queue = self.activity.topology.queue_of(tap)
+        return queue is not None and end_of_data.ran_out(self.activity, queue)
+
+    def _explain(self, session: Any, plan: Plan, failure: Failure) -> Finding | None:
+        if failure.op_is("IteratorGetNext"):
+            found = plan.subgraph()
+            for tap, draws in found.draws.items():
+                if any(failure.op in ancestors([draw.tensor]) for draw in draws):
+                    topology = self.activity.topology
+                    return explain_stream_failure(session, topology, tap, failure.error)
+            return None
+        ops, draws = subgraph(plan.wanted if failure.op is None else [failure.op])
+        if not draws or any(op.type in _MODEL_OPS for op in ops):
+            return None  # The model's fault, and TensorFlow hides nothing about it.
+        return explain_failure(session, plan.wanted, failure.error)
+
+
+def is_shutdown(error: BaseException) -> bool:
+    """Cancellation, or the loss of a server, which a MonitoredSession recovers from."""
+    errors = tf.errors
+    return isinstance(error, errors.CancelledError | errors.AbortedError | errors.UnavailableError)

@@ -1,0 +1,76 @@
+"""Looks into a live session without passing through `Session.run` or anything that wraps it."""
+
+from __future__ import annotations
+
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import tensorflow as tf
+
+from tf1_queues.tf_private import private
+from tf1_queues.topology import Queue, kind_of
+
+_building = threading.Lock()
+
+
+def prepare(
+    session: Any,
+    fetches: Sequence[tf.Tensor],
+    feeds: Sequence[tf.Tensor] = (),
+    *,
+    targets: Sequence[tf.Operation] = (),
+    seconds: float = 0,
+) -> Callable[..., list[Any]]:
+    """A function from the values of `feeds`, as arrays, to those of `fetches`."""
+    options = private("tensorflow.core.protobuf.config_pb2", "CallableOptions")(
+        feed=[tensor.name for tensor in feeds],
+        fetch=[tensor.name for tensor in fetches],
+        target=[op.name for op in targets],
+    )
+    # On the calling thread, since the program may be holding every thread of the pool.
+    options.run_options.inter_op_thread_pool = -1
+    options.run_options.timeout_in_ms = int(seconds * 1000)
+    session._extend_graph()
+    make = private("tensorflow.python.client.session", "BaseSession._Callable")
+    run: Callable[..., list[Any]] = make(session, options)
+    return run
+
+
+def queue_size(session: Any, queue: Queue, *, may_add_op: bool = False) -> int | None:
+    """The elements in `queue` now, or None if the graph has no op that tells.
+
+    Producers and batchers come with such an op. Adding one shifts the seeds that later ops get
+    from a graph-level seed, so it is for programs that are about to be stopped.
+    """
+    sizes = [
+        op
+        for op in queue.other_uses
+        if kind_of(op) == "QueueSize" and op.inputs[0].op is queue.op and not op.control_inputs
+    ]
+    if not sizes and may_add_op and queue.op.type.endswith("V2"):
+        with adding_ops(queue.op):
+            sizes.append(tf.raw_ops.QueueSizeV2(handle=queue.op.outputs[0]).op)
+        queue.other_uses += sizes
+    return int(prepare(session, sizes[0].outputs)()[0]) if sizes else None
+
+
+@contextmanager
+def adding_ops(beside: tf.Operation) -> Iterator[None]:
+    """Build ops on the device of `beside`, even if a Supervisor has finalised its graph."""
+    graph = beside.graph
+    with _building:
+        was_final = graph.finalized
+        graph._unsafe_unfinalize()
+        try:
+            with (
+                graph.as_default(),
+                graph.name_scope("tf1_queues_probe/"),
+                graph.control_dependencies(None),
+                graph.device(beside.device),
+            ):
+                yield
+        finally:
+            if was_final:
+                graph.finalize()

@@ -1,0 +1,97 @@
+"""What a graph's input producers hold: their values, order and epochs."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf1_queues.diagnosis.probe import prepare
+from tf1_queues.topology import Queue, Topology, ancestors, kind_of
+
+PYTHON_OPS = {"PyFunc", "PyFuncStateless", "EagerPyFunc"}
+_READS_ONLY = {"VariableV2", "Variable", "VarHandleOp", "ReadVariableOp", "Assert"}
+
+
+@dataclass(frozen=True, eq=False)
+class Producer:
+    queue: Queue
+    values: tf.Tensor  # One epoch, before any shuffling.
+    shuffle: tf.Operation | None
+
+    @property
+    def seed(self) -> tuple[int, int] | None:
+        if self.shuffle is None:
+            return None
+        seed = (self.shuffle.get_attr("seed"), self.shuffle.get_attr("seed2"))
+        return seed if any(seed) else None
+
+    def rows(self, session: Any) -> np.ndarray | None:
+        return value_of(session, self.values)
+
+    def columns(self, session: Any) -> list[np.ndarray]:
+        """What is really produced: `slice_input_producer` queues only indices into its arrays."""
+        users = [op for tap in self.queue.taps for op in tap.outputs[0].consumers()]
+        sliced = [op.inputs[0] for op in users if op.type in ("Gather", "GatherV2")]
+        if self.values.op.type != "Range" or not sliced:
+            sliced = [self.values]
+        values = (value_of(session, tensor) for tensor in sliced)
+        return [value for value in values if value is not None]
+
+
+def producer_of(queue: Queue | None) -> Producer | None:
+    """The producer behind a queue that is filled with one whole list at a time."""
+    if queue is None or len(queue.enqueues) != 1:
+        return None
+    (enqueue,) = queue.enqueues
+    if kind_of(enqueue) != "QueueEnqueueMany" or len(enqueue.inputs) != 2:
+        return None
+    values, shuffle = enqueue.inputs[1], None
+    # The epoch counter hangs on an Identity, so stepping past it leaves the count alone.
+    while values.op.type in ("Identity", "RandomShuffle"):
+        shuffle = values.op if values.op.type == "RandomShuffle" else shuffle
+        values = values.op.inputs[0]
+    return Producer(queue, values, shuffle) if _is_fixed(values) else None
+
+
+def value_of(session: Any, tensor: tf.Tensor) -> np.ndarray | None:
+    """The value of a constant or a variable; None if it has none, or would have to be drawn."""
+    if not _is_fixed(tensor):
+        return None
+    value = tf.get_static_value(tensor)
+    if value is None:
+        try:
+            (value,) = prepare(session, [tensor])()
+        except tf.errors.OpError:
+            return None
+    return np.asarray(value, tensor.dtype.as_numpy_dtype)
+
+
+def files_of(session: Any, topology: Topology, read: tf.Operation) -> list[str] | None:
+    """Every file that a read op can be given, if its producer fixes that."""
+    producer = producer_of(topology.queue_of(read))
+    rows = producer.rows(session) if producer else None
+    return None if rows is None else as_paths(rows)
+
+
+def as_paths(names: np.ndarray) -> list[str]:
+    return list(dict.fromkeys(map(os.fsdecode, names.ravel())))
+
+
+def epoch_limits(queues: Iterable[Queue]) -> list[int]:
+    ops = ancestors(enqueue for queue in queues for enqueue in queue.enqueues)
+    return sorted({op.get_attr("limit") for op in ops if op.type.endswith("CountUpTo")})
+
+
+def _is_fixed(tensor: tf.Tensor) -> bool:
+    return not any(
+        op.type == "Placeholder"
+        or op.type in PYTHON_OPS
+        or (op.op_def.is_stateful and op.type not in _READS_ONLY)
+        or op.type == "CountUpTo"
+        for op in ancestors([tensor])
+    )

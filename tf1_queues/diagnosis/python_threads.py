@@ -1,0 +1,153 @@
+"""Whether anything in the process, besides the blocked calls, could still act."""
+
+from __future__ import annotations
+
+import os
+import signal
+import sys
+import threading
+import time
+from collections.abc import Iterator
+from types import FrameType
+
+import psutil
+
+from tf1_queues.places import is_user_file
+
+# These keep time or write logs. None of them fills a queue, starts runners or asks for a stop.
+_HOUSEKEEPING = (
+    "tensorflow.python.training.supervisor",
+    "tensorflow.python.summary.",
+    "tqdm.",
+    "rich.",
+)
+_OUR_PACKAGES = ("tf1_queues.", "migration.")
+_IDLE_CPU_SHARE = 0.02
+
+
+def frames_by_thread() -> dict[int, FrameType]:
+    frames = sys._current_frames()
+    del frames[threading.get_ident()]
+    return frames
+
+
+def stack_of(frame: FrameType | None) -> Iterator[FrameType]:
+    while frame is not None:
+        yield frame
+        frame = frame.f_back
+
+
+def is_inside_tensorflow(frame: FrameType) -> bool:
+    """Whether a thread is in a session's native code, and not in a py_func that it called."""
+    return _module(frame) == "tensorflow.python.client.session"
+
+
+def waits_without_limit(frame: FrameType) -> bool:
+    """Whether only another thread can wake this one."""
+    module, function = _module(frame), frame.f_code.co_name
+    if module == "threading":
+        untimed = frame.f_locals.get("timeout") in (None, -1)
+        return untimed and function in ("wait", "join", "_wait_for_tstate_lock", "_shutdown")
+    if module == "concurrent.futures.thread":
+        return function == "_worker"
+    # A multiprocessing pool's own threads, when no job is out.
+    return any(
+        _module(each) == "multiprocessing.pool" and each.f_locals.get("cache") == {}
+        for each in stack_of(frame)
+    ) or (module == "multiprocessing.pool" and function == "worker")
+
+
+def joined_thread(frame: FrameType) -> threading.Thread | None:
+    for each in stack_of(frame):
+        if _module(each) != "threading":
+            break
+        if each.f_code.co_name == "join":
+            thread: threading.Thread = each.f_locals["self"]
+            return thread
+    return None
+
+
+def is_shutting_down(frame: FrameType) -> bool:
+    return _module(frame) == "threading" and frame.f_code.co_name == "_shutdown"
+
+
+def is_bystander(thread: threading.Thread | None, frame: FrameType) -> bool:
+    if thread is None or thread is threading.main_thread():
+        return False
+    if type(thread).__module__.startswith(_HOUSEKEEPING):
+        return True
+    stack = [each for each in stack_of(frame) if _module(each) != "threading"]
+    is_ours = bool(stack) and _module(stack[-1]).startswith(_OUR_PACKAGES)
+    runs_program = any(
+        is_user_file(each.f_code.co_filename) or _module(each).startswith("tensorflow.")
+        for each in stack
+    )
+    return is_ours and not runs_program
+
+
+def alarm_is_set() -> bool:
+    """Whether a timer signal will run Python code in the main thread."""
+    return (
+        hasattr(signal, "getitimer")
+        and signal.getitimer(signal.ITIMER_REAL)[0] > 0
+        and callable(signal.getsignal(signal.SIGALRM))
+    )
+
+
+def has_child_process() -> bool:
+    try:
+        children = psutil.Process().children()
+        commands = [each.cmdline() for each in children if each.status() != psutil.STATUS_ZOMBIE]
+    except psutil.Error:
+        return True
+    return any("resource_tracker" not in " ".join(command) for command in commands)
+
+
+class IdleMeter:
+    """Tells whether the rest of the process did any work since `restart`. Use from one thread."""
+
+    def __init__(self) -> None:
+        self.restart()
+
+    def restart(self) -> None:
+        self._since, self._used = time.monotonic(), self._others_time()
+
+    def is_idle(self) -> bool:
+        used = self._others_time() - self._used
+        return used < _IDLE_CPU_SHARE * (time.monotonic() - self._since) and not _any_runnable()
+
+    @staticmethod
+    def _others_time() -> float:
+        return time.process_time() - time.thread_time()
+
+
+def _any_runnable() -> bool:
+    """On a loaded machine a thread with work to do may get no time, but Linux shows it waiting."""
+    if not psutil.LINUX:
+        return False
+    busy = set(map(int, os.listdir("/proc/self/task"))) - {threading.get_native_id()}
+    # Sleepers that wake for a moment drop out over a few looks.
+    for _ in range(5):
+        busy = set(filter(_is_runnable, busy))
+        if not busy:
+            return False
+        time.sleep(0.02)
+    return True
+
+
+def _is_runnable(native_id: int) -> bool:
+    try:
+        return psutil.Process(native_id).status() in (
+            psutil.STATUS_RUNNING,
+            psutil.STATUS_DISK_SLEEP,
+        )
+    except psutil.Error:
+        return False
+
+
+def _module(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__"))
+
+
+def runs_python_op(frame: FrameType) -> bool:
+    return any(_module(each) == "tensorflow.python.ops.script_ops" for each in stack_of(frame))

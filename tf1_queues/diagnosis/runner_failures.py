@@ -1,0 +1,61 @@
+"""Explains a runner's error on its own thread, after TensorFlow has dealt with it as usual."""
+
+from __future__ import annotations
+
+import threading
+from typing import Any
+
+from tf1_queues.diagnosis.activity import Activity
+from tf1_queues.diagnosis.errors import failure_of
+from tf1_queues.diagnosis.events import RunnerThread
+from tf1_queues.diagnosis.explain import SEARCH_SECONDS, explain_failure
+from tf1_queues.diagnosis.outcomes import is_shutdown
+from tf1_queues.findings import Finding, FindingLog
+
+
+class RunnerFailures:
+    def __init__(self, log: FindingLog) -> None:
+        self._log = log
+        self._changed = threading.Condition()
+        self._pending: dict[RunnerThread, Activity] = {}
+        self.findings: list[Finding] = []
+
+    def note(self, runner: RunnerThread, activity: Activity) -> None:
+        error = runner.error
+        assert error is not None
+        is_end = isinstance(error, runner.queue_runner.queue_closed_exception_types)
+        if is_end or runner.was_stopping or is_shutdown(error):
+            return
+        op = failure_of(error, activity.graph).op
+        with self._changed:
+            # Sibling threads tend to fail alike, and one explanation is enough.
+            earlier = [each.error for each in activity.failed_runners if each.error]
+            if all(failure_of(each, activity.graph).op is not op for each in earlier):
+                self._pending[runner] = activity
+            activity.failed_runners.append(runner)
+
+    def explain(self, runner: RunnerThread) -> None:
+        activity = self._pending.get(runner)
+        if activity is None or runner.error is None:
+            return
+        try:
+            alone = not any(
+                each.queue_runner is runner.queue_runner and not each.ended
+                for each in activity.runners
+            )
+            stopped = runner.coord is not None or alone
+            finding = explain_failure(runner.session, runner.step, runner.error, stopped=stopped)
+            self.findings.append(finding)
+            self._log.add(finding)
+        finally:
+            with self._changed:
+                del self._pending[runner]
+                self._changed.notify_all()
+
+    def wait(self, session: Any) -> None:
+        """Explanations need the session, so it stays open until they are done."""
+        with self._changed:
+            self._changed.wait_for(
+                lambda: all(each.session is not session for each in self._pending),
+                3 * SEARCH_SECONDS,
+            )

@@ -1,0 +1,101 @@
+"""The order in which to try records and files, so that the bad one comes early."""
+
+from __future__ import annotations
+
+import os
+from collections import deque
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import suppress
+from functools import cache
+from itertools import chain, islice
+
+from tf1_queues.diagnosis.contents import image_format, picture_in
+from tf1_queues.diagnosis.positions import Position
+from tf1_queues.diagnosis.reading import position_of, read_records
+from tf1_queues.readers import Reader
+from tf1_queues.records.framing import DamagedRecordError, Record
+
+_WINDOW_RECORDS = 20_000
+_WINDOW_BYTES = 64 << 20
+_NEARBY_ROWS = 256
+_FEW_FILES = 64
+
+# Called between units of work, and raises when time is up.
+Tick = Callable[[], None]
+
+
+def suspect_records(
+    paths: Sequence[str], reader: Reader, positions: Sequence[Position], tick: Tick
+) -> Iterator[tuple[str, Record]]:
+    """Every record: first those that were read last, then the rest of their files, then all."""
+    for position in positions:
+        # If every record is bad, the first is the one to name.
+        first = islice(_intact_records(position.path, reader), 1)
+        for record in chain(first, reversed(_window(position, reader, tick))):
+            yield position.path, record
+    for path in dict.fromkeys([*(position.path for position in positions), *paths]):
+        for record in _intact_records(path, reader):
+            yield path, record
+
+
+def suspect_rows(
+    length: int, paths: Sequence[str] | None, before: int | None, tick: Tick
+) -> Iterator[int]:
+    """Every index: first those just `before` a known place, then files unlike the others."""
+    nearby = [] if before is None else range(before - 1, before - 1 - _NEARBY_ROWS, -1)
+    unusual = _unusual_files(paths, tick) if paths and length > _FEW_FILES else ()
+    seen = set()
+    for index in chain(nearby if length else (), unusual, range(length)):
+        if index % length not in seen:
+            seen.add(index % length)
+            yield index % length
+
+
+def _window(position: Position, reader: Reader, tick: Tick) -> deque[Record]:
+    window: deque[Record] = deque()
+    size = 0
+    for record in _intact_records(position.path, reader):
+        if position.before is not None and position_of(record, reader) >= position.before:
+            break
+        tick()
+        window.append(record)
+        size += len(record.data)
+        while len(window) > _WINDOW_RECORDS or (size > _WINDOW_BYTES and len(window) > 1):
+            size -= len(window.popleft().data)
+    return window
+
+
+def _intact_records(path: str, reader: Reader) -> Iterator[Record]:
+    with suppress(OSError, DamagedRecordError):
+        yield from read_records(path, reader)
+
+
+def _unusual_files(paths: Sequence[str], tick: Tick) -> Iterator[int]:
+    """The first file of each kind, by ever dearer tests. All are far cheaper than decoding."""
+    picture = cache(lambda path: picture_in(path) if os.path.isfile(path) else None)
+    traits: list[Callable[[str], Hashable]] = [
+        _outline,
+        lambda path: getattr(picture(path), "mode", None),
+        lambda path: getattr(picture(path), "size", None),
+    ]
+    for trait in traits:
+        kinds = set()
+        for index, path in enumerate(paths):
+            tick()
+            if (kind := trait(path)) not in kinds:
+                kinds.add(kind)
+                yield index
+
+
+def _outline(path: str) -> Hashable:
+    """An image's format and last bytes, which show a cut; any other file's size."""
+    if not os.path.isfile(path):
+        return None
+    try:
+        with open(path, "rb", buffering=0) as file:
+            name = image_format(file.read(4))
+            size = file.seek(0, os.SEEK_END)
+            file.seek(max(size - 2, 0))
+            return (name, file.read(2)) if name else size
+    except OSError:
+        return None

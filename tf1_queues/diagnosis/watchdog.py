@@ -1,0 +1,199 @@
+"""Ends a program that provably cannot go on, and says what a slow one is waiting for.
+
+Proof has two parts. Every Python thread is blocked, in a call with no time limit or on another
+thread. And each blocked call waits on a queue that either can never have served it, or is empty
+(or full) while the whole process does no work.
+"""
+
+from __future__ import annotations
+
+import logging
+import signal
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any
+
+from tf1_queues.diagnosis import python_threads
+from tf1_queues.diagnosis.activity import Activity, Plan
+from tf1_queues.diagnosis.events import Call, Join, RunnerThread
+from tf1_queues.diagnosis.faults import joins
+from tf1_queues.diagnosis.faults.hangs import Hang, Waits
+from tf1_queues.diagnosis.wording import listing
+from tf1_queues.findings import Finding, FindingLog
+from tf1_queues.places import Place, caller_place
+from tf1_queues.tf_private import private
+
+_LOOKS_A_ROUND = 8
+_ROUNDS_BEFORE_NOTE = 3
+
+
+@dataclass
+class Scene:
+    """What the program's threads are doing. The monitor keeps it up to date."""
+
+    activities: Callable[[], dict[Any, Activity]]
+    calls: dict[int, tuple[Call, Plan]] = field(default_factory=dict)  # By thread.
+    joins: dict[int, Join] = field(default_factory=dict)
+    queue_calls: int = 0
+    # The calls and joins that were ended, and why.
+    verdicts: dict[Call | Join, Finding] = field(default_factory=dict)
+
+    def running(self) -> list[RunnerThread]:
+        runners = (each for activity in self.activities().values() for each in activity.runners)
+        return [each for each in runners if not each.ended]
+
+
+class Watchdog:
+    def __init__(self, scene: Scene, log: FindingLog, patience: float) -> None:
+        self._scene, self._log, self._patience = scene, log, patience
+        self._done = threading.Event()
+        self._thread: threading.Thread | None = None
+        self._starting = threading.Lock()
+        self._noted: set[Plan | Join] = set()
+        self._rounds_waited: dict[Call | Join, int] = {}
+        self.has_fired = False
+
+    def start(self) -> None:
+        with self._starting:
+            if self._thread is None:
+                self._thread = threading.Thread(
+                    target=self._watch, name="tf1-queues-watchdog", daemon=True
+                )
+                self._thread.start()
+
+    def stop(self) -> None:
+        self._done.set()
+        if self._thread is not None:
+            self._thread.join(5)
+
+    def _watch(self) -> None:
+        while not self._done.is_set():
+            try:
+                self._round()
+            except Exception:  # Sessions close and graphs grow under us. Look again.
+                logging.getLogger(__name__).debug("the watchdog missed a look", exc_info=True)
+                self._done.wait(self._patience)
+
+    def _round(self) -> None:
+        """Count looks, not seconds: time in which this thread could not run proves nothing."""
+        meter, before, steps = python_threads.IdleMeter(), self._standing(), self._steps()
+        actors: set[str] = set()
+        for _ in range(_LOOKS_A_ROUND):
+            if self._done.wait(self._patience / _LOOKS_A_ROUND) or self._standing() != before:
+                return
+            actors.update(self._actors())
+        idle = meter.is_idle() and self._steps() == steps
+        if not actors and (finding := self._verdict(idle)):
+            if not self._actors() and self._standing() == before:
+                self._end_program(finding)
+        elif not actors and self.has_fired and not self._scene.calls:
+            # The main thread waits for a worker that the verdict has ended.
+            signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGINT)
+        else:
+            self._note_long_waits(sorted(actors))
+
+    def _standing(self) -> tuple[Any, ...]:
+        scene = self._scene
+        calls = [call for call, plan in list(scene.calls.values()) if plan.queue_ops]
+        return scene.queue_calls, calls, list(scene.joins.values())
+
+    def _steps(self) -> int:
+        return sum(runner.steps for runner in self._scene.running())
+
+    def _actors(self) -> list[str]:
+        """The names of threads that are not blocked for good."""
+        threads = {thread.ident: thread for thread in threading.enumerate()}
+        runners = {runner.thread.ident for runner in self._scene.running()}
+        names = []
+        for ident, frame in python_threads.frames_by_thread().items():
+            thread = threads.get(ident)
+            if python_threads.is_bystander(thread, frame):
+                continue
+            if not self._is_held(ident, frame, ident in runners):
+                names.append(thread.name if thread else "a py_func")
+        return names
+
+    def _is_held(self, ident: int, frame: FrameType, is_runner: bool) -> bool:
+        if is_runner:  # The queues say what a runner can do, unless it is in Python code.
+            return not python_threads.runs_python_op(frame)
+        if entry := self._scene.calls.get(ident):
+            call, plan = entry
+            is_blocking = bool(plan.queue_ops) and not _has_time_limit(call)
+            return is_blocking and python_threads.is_inside_tensorflow(frame)
+        if ident == threading.main_thread().ident and python_threads.alarm_is_set():
+            return False
+        if join := self._scene.joins.get(ident):
+            return joins.is_open_ended(join)
+        return python_threads.waits_without_limit(frame)
+
+    def _verdict(self, idle: bool) -> Finding | None:
+        scene, frames = self._scene, python_threads.frames_by_thread()
+        waits = {
+            session: Waits(session, activity, idle=idle)
+            for session, activity in scene.activities().items()
+        }
+        main = threading.main_thread().ident
+        hangs: list[Hang | None] = []
+        # The main thread's wait is the one to report.
+        for ident, (call, plan) in sorted(scene.calls.items(), key=lambda item: item[0] != main):
+            if plan.queue_ops:
+                hang = waits[call.session].of_call(plan, caller_place(frames[ident]))
+                hangs.append(hang and joins.after_stop(hang, scene.joins, frames))
+        if not hangs:
+            hangs = [joins.explain(scene.joins, frames, scene.running(), waits)]
+        if all(hang and hang.is_certain for hang in hangs):
+            return hangs[0] and hangs[0].finding
+        runners_wait = idle and all(waits[each.session].of_runner(each) for each in scene.running())
+        return hangs[0] and hangs[0].finding if runners_wait and all(hangs) else None
+
+    def _end_program(self, finding: Finding) -> None:
+        scene = self._scene
+        self._log.add(finding)
+        self.has_fired = True
+        calls, waiting = [call for call, _ in list(scene.calls.values())], [*scene.joins.values()]
+        scene.verdicts.update(dict.fromkeys([*calls, *waiting], finding))
+        runners = scene.running()
+        for coord in {each.coord for each in (*runners, *waiting)} - {None}:  # type: ignore[attr-defined]
+            coord.request_stop()
+        # Only closing the session cancels a blocked call without looking like the end of the data.
+        close = private("tensorflow.python.client.session", "BaseSession.close")
+        for session in {each.session for each in (*runners, *calls)}:  # type: ignore[attr-defined]
+            close(session)
+
+    def _note_long_waits(self, actors: list[str]) -> None:
+        scene, frames = self._scene, python_threads.frames_by_thread()
+        calls = {ident: entry for ident, entry in list(scene.calls.items()) if entry[1].queue_ops}
+        waiting: list[Call | Join] = [*(call for call, _ in calls.values()), *scene.joins.values()]
+        self._rounds_waited = {each: self._rounds_waited.get(each, 0) + 1 for each in waiting}
+        for ident, (call, plan) in calls.items():
+            if self._rounds_waited[call] >= _ROUNDS_BEFORE_NOTE and plan not in self._noted:
+                waits = Waits(call.session, scene.activities()[call.session], idle=False)
+                if note := _note(waits, plan, caller_place(frames[ident]), actors):
+                    self._noted.add(plan)
+                    self._log.add(note)
+
+
+def _has_time_limit(call: Call) -> bool:
+    config = call.session._config
+    return bool(
+        (call.options and call.options.timeout_in_ms > 0)
+        or (config and config.operation_timeout_in_ms > 0)
+    )
+
+
+def _note(waits: Waits, plan: Plan, place: Place, actors: list[str]) -> Finding | None:
+    # A feeder waits for room whenever its consumer pauses, which is no news.
+    if not plan.taps and threading.main_thread().name in actors:
+        return None
+    awaited = waits.awaited(plan)
+    if awaited is None:
+        return None
+    hang = waits.of_call(plan, place)
+    message = f"this call is waiting for {awaited}."
+    if hang:
+        message += f" So far, {hang.finding.message}"
+    if actors:
+        message += f" The program goes on, since {listing(actors)} may still be at work."
+    return Finding("note", "waiting", message, hang.finding.fix if hang else "", *place)
