@@ -1,12 +1,13 @@
 """The ops between two queues: a map, in parallel only where that cannot change the result."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from typing import Any
 
 import tensorflow as tf
 
 from migration.datasets.elements import of_element
-from tf1_queues.stages import Transform
+from tf1_queues.stages import Element, Transform
 
 # Stateful to TensorFlow, yet the same whatever order the records come in.
 _ORDER_FREE = (
@@ -16,15 +17,61 @@ _ORDER_FREE = (
 )
 
 
+@dataclass(frozen=True, eq=False)
+class SizedTransform(Transform):
+    """A Transform that the optimiser has found safe on exactly `threads` threads."""
+
+
+@dataclass(frozen=True, eq=False)
+class BatchTransform(SizedTransform):
+    """A function of a batch. With `full_size`, every result has that many rows.
+
+    With `drop_short`, the source may end in a short batch, which is dropped after the function.
+    """
+
+    full_size: int | None = None
+    drop_short: bool = False
+
+
 def transform(stage: Transform, source: tf.data.Dataset) -> tf.data.Dataset:
+    if isinstance(stage, BatchTransform) and stage.full_size is not None:
+        return _full_batches(stage, stage.full_size, source)
+    if isinstance(stage, SizedTransform):
+        return _map(source, stage.function, stage.threads)
     function = tf.function(lambda element: stage.function(element), autograph=False)
     traced = function.get_concrete_function(source.element_spec)
     parallel = stage.threads > 1 and not depends_on_order(traced.graph)
+    return _map(source, traced, stage.threads if parallel else 1)
+
+
+def _map(
+    source: tf.data.Dataset, function: Callable[[Element], Element], threads: int
+) -> tf.data.Dataset:
     return source.map(
-        of_element(traced, source),
-        num_parallel_calls=stage.threads if parallel else None,
-        deterministic=True if parallel else None,
+        of_element(function, source),
+        num_parallel_calls=threads if threads > 1 else None,
+        deterministic=True if threads > 1 else None,
     )
+
+
+def _full_batches(stage: BatchTransform, size: int, source: tf.data.Dataset) -> tf.data.Dataset:
+    def is_full(batch: Element) -> tf.Tensor:
+        return tf.equal(tf.shape(tf.nest.flatten(batch)[0])[0], size)
+
+    def declared_full(part: Element) -> Element:
+        shape = [size, *part.shape[1:]]
+        if isinstance(part, tf.SparseTensor):
+            part.set_shape(shape)
+            return part
+        return tf.ensure_shape(part, shape)
+
+    def declare(batch: Element) -> Element:
+        return tf.nest.map_structure(declared_full, batch)
+
+    if not stage.drop_short:
+        return _map(source, lambda batch: declare(stage.function(batch)), stage.threads)
+    batches = _map(source, stage.function, stage.threads)
+    return _map(batches.filter(of_element(is_full, batches)), declare, 1)
 
 
 def depends_on_order(graph: tf.Graph) -> bool:

@@ -1,0 +1,6 @@
+"""Turns per-record work into per-batch work, wherever that cannot change the data."""
+
+from migration.vectorize.plan import Plan
+from migration.vectorize.rewrite import optimize
+
+__all__ = ["Plan", "optimize"]

@@ -1,0 +1,180 @@
+"""A per-record function, divided into what stays per record and what is done a batch at a time."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import tensorflow as tf
+
+from migration.vectorize.flatten import Flat, flatten
+from migration.vectorize.halves import per_batch_half, per_record_half
+from migration.vectorize.plan import Plan, obstacle, work_of
+from migration.vectorize.sizes import bytes_of, even_tensors
+from migration.vectorize.split import split
+from tf1_queues.stages import Element
+
+# Past this, a record's own work dwarfs the cost of a call, and a batch no longer fits the cache.
+_LARGEST_TENSOR_WORTH_BATCHING = 128 * 1024
+
+Function = Callable[[Element], Element]
+
+
+class Divided:
+    """`per_batch(batch of per_record(record))` equals a batch of what `traced` gives.
+
+    Args:
+        traced: A ConcreteFunction of one element.
+        same_draws: Seeded ops must give the very numbers that they gave before.
+        equal_length: The positions, among the element's tensors, of strings of one fixed length.
+    """
+
+    def __init__(self, traced: Any, *, same_draws: bool, equal_length: tuple[int, ...] = ()):
+        self._traced = traced
+        self.flat = flat = flatten(traced)
+        self._structure = tf.nest.map_structure(tf.type_spec_from_value, traced.structured_outputs)
+        self._leaves = _by_leaf(self._structure, flat.outputs)
+        self._uneven = [
+            (spec, tensors)
+            for spec, tensors in self._leaves
+            if not (isinstance(spec, tf.TensorSpec) and spec.shape.is_fully_defined())
+        ]
+        self.needs_padding = any(isinstance(spec, tf.TensorSpec) for spec, _ in self._uneven)
+        even = even_tensors(flat) | _decoded_from(flat, equal_length)
+        # Padding would hide a record of the wrong size.
+        stackable = {
+            tensor.name
+            for op in flat.ops
+            for tensor in op.outputs
+            if tensor.dtype not in (tf.resource, tf.variant)
+            and (tensor.shape.is_fully_defined() or (tensor.name in even and not self._uneven))
+        }
+        carried = [tensor for _, tensors in self._uneven for tensor in tensors]
+        self.split = split(
+            flat, even=even, stackable=stackable, carried=carried, same_draws=same_draws
+        )
+        self._results = [
+            tensors[0]
+            for spec, tensors in self._leaves
+            if tensors[0].op.name not in self.split.per_record and not self._is_uneven(spec)
+        ]
+        self._finished = [leaf for leaf in self._leaves if not self._is_result(leaf[1][0])]
+        self._inputs_stack = all(tensor.shape.is_fully_defined() for tensor in flat.inputs)
+
+    @property
+    def batches_anything(self) -> bool:
+        return bool(work_of(self.split.batched_ops))
+
+    @property
+    def batches_everything(self) -> bool:
+        """Whether the source's own elements can be batched, with no `per_record` before."""
+        inputs = {tensor.name for tensor in self.flat.inputs}
+        return (
+            self._inputs_stack
+            and not self._uneven
+            and not self.split.per_record_ops
+            and all(tensors[0].name in inputs for _, tensors in self._finished)
+        )
+
+    @property
+    def handed_over_bytes(self) -> int:
+        finished = (tensor for _, tensors in self._finished for tensor in tensors)
+        return bytes_of(self.flat, [*self.split.handed_over, *finished])
+
+    @cached_property
+    def too_large(self) -> tf.Operation | None:
+        """The first batched op whose result is too large for batching to pay."""
+        for op in self.split.batched_ops:
+            stacked = [tensor for tensor in op.outputs[:1] if tensor.name in self.split.stacked]
+            if bytes_of(self.flat, stacked) > _LARGEST_TENSOR_WORTH_BATCHING:
+                return op
+        return None
+
+    def per_record(self) -> Function:
+        handed = self.split.handed_over
+        finished = [tensor for _, tensors in self._finished for tensor in tensors]
+        half = per_record_half(self.split, [*handed, *finished])
+        specs = tuple(spec for spec, _ in self._finished)
+
+        def call(element: Element) -> Element:
+            values = half(*tf.nest.flatten(element, expand_composites=True))
+            leaves = tf.nest.pack_sequence_as(specs, values[len(handed) :], expand_composites=True)
+            # A constant keeps count of the records, should no tensor be left.
+            return (*values[: len(handed)], *map(_ensured, specs, leaves)) or (tf.constant(0),)
+
+        return call
+
+    def per_batch(self) -> Function:
+        direct = self.batches_everything
+        given = self.flat.inputs if direct else self.split.handed_over
+        results = [tensors[0] for _, tensors in self._leaves] if direct else self._results
+        half = per_batch_half(self.split, given, results)
+
+        def call(batch: Element) -> Element:
+            parts = tf.nest.flatten(batch)
+            computed = iter(half(tf.shape(parts[0])[0], *parts[: len(given)]))
+            finished = iter(parts[len(given) :])
+            leaves = [
+                _ensured(_batch_spec(spec), next(computed))
+                if direct or self._is_result(tensors[0])
+                else next(finished)
+                for spec, tensors in self._leaves
+            ]
+            return tf.nest.pack_sequence_as(self._structure, leaves)
+
+        return call
+
+    def plan(self, origin: tf.Graph | None, *, batched: bool) -> Plan:
+        """With `batched` false, the plan of leaving the whole function per record."""
+        divided = self.split
+        reasons = dict(divided.obstacles)
+        for _, tensors in self._uneven:
+            if not reasons:
+                reasons[_maker(tensors[0]).name] = "gives a result whose shape may vary"
+        if self.too_large is not None:
+            reasons[self.too_large.name] = "works on records too large to gain from batching"
+        obstacles = (
+            obstacle(self.flat.origins[name], reason, origin)
+            for name, reason in reasons.items()
+            if name in self.flat.origins
+        )
+        in_batches, singly = work_of(divided.batched_ops), work_of(divided.per_record_ops)
+        if not batched:
+            in_batches, singly = (), singly + in_batches
+        return Plan(in_batches, singly, tuple(dict.fromkeys(obstacles)))
+
+    def _is_uneven(self, spec: tf.TypeSpec) -> bool:
+        return any(spec is other for other, _ in self._uneven)
+
+    def _is_result(self, tensor: tf.Tensor) -> bool:
+        return any(tensor is result for result in self._results)
+
+
+def _by_leaf(structure: Any, outputs: list[tf.Tensor]) -> list[tuple[Any, list[tf.Tensor]]]:
+    """Each leaf's spec with its tensors. A sparse leaf has three."""
+    remaining = iter(outputs)
+    return [
+        (spec, [next(remaining) for _ in tf.nest.flatten(spec, expand_composites=True)])
+        for spec in tf.nest.flatten(structure)
+    ]
+
+
+def _decoded_from(flat: Flat, positions: tuple[int, ...]) -> set[str]:
+    sources = {flat.inputs[position].op.name for position in positions}
+    decoders = (op for op in flat.ops if op.type == "DecodeRaw")
+    return {op.outputs[0].name for op in decoders if _maker(op.inputs[0]).name in sources}
+
+
+def _maker(tensor: tf.Tensor) -> tf.Operation:
+    while tensor.op.type in ("Identity", "EnsureShape"):
+        tensor = tensor.op.inputs[0]
+    return tensor.op
+
+
+def _batch_spec(spec: tf.TensorSpec) -> tf.TensorSpec:
+    return tf.TensorSpec(tf.TensorShape([None]).concatenate(spec.shape), spec.dtype)
+
+
+def _ensured(spec: tf.TypeSpec, value: Any) -> Any:
+    if isinstance(spec, tf.TensorSpec) and not value.shape.is_subtype_of(spec.shape):
+        return tf.ensure_shape(value, spec.shape)
+    return value

@@ -1,0 +1,139 @@
+"""Builds the two halves of a split function: one for a record, and one for a batch."""
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from migration.vectorize.branches import Condition, predicate_of
+from migration.vectorize.copying import copy_op
+from migration.vectorize.flatten import Flat, in_order, needs
+from migration.vectorize.rules import RULES, Call
+from migration.vectorize.rules.control import CONTROL
+from migration.vectorize.rules.draws import is_draw
+from migration.vectorize.rules.registry import repeated
+from migration.vectorize.split import Split
+
+Half = Callable[..., list[tf.Tensor]]
+
+
+def per_record_half(split: Split, results: Sequence[tf.Tensor]) -> Half:
+    """A function from the flat inputs to `results`, which runs every per-record op."""
+    flat = split.flat
+
+    def build(*arguments: tf.Tensor) -> list[tf.Tensor]:
+        builder = _Builder(flat, flat.inputs, arguments)
+        for op in in_order([*split.per_record_ops, *(tensor.op for tensor in results)]):
+            builder.copy(op)
+        with tf.control_dependencies(builder.last_of(split.per_record_ops)):
+            return [tf.identity(builder.tensors[tensor.name]) for tensor in results]
+
+    return _wrapped(build, [tf.TensorSpec(t.shape, t.dtype) for t in flat.inputs])
+
+
+def per_batch_half(
+    split: Split, given: Sequence[tf.Tensor], results: Sequence[tf.Tensor]
+) -> Half:
+    """A function from the batch size and batches of `given` to batches of `results`."""
+    flat = split.flat
+
+    def build(batch_size: tf.Tensor, *batches: tf.Tensor) -> list[tf.Tensor]:
+        builder = _BatchBuilder(split, given, batches, batch_size)
+        for op in in_order([*split.batched_ops, *(tensor.op for tensor in results)]):
+            if op.name in split.free:
+                builder.copy(op)
+            elif op.name not in split.per_record:
+                builder.batch(op)
+        with tf.control_dependencies(builder.last_of(split.batched_ops)):
+            return [
+                tf.ensure_shape(builder.rows(tensor), _batch_shape(flat.declared_shape(tensor)))
+                for tensor in results
+            ]
+
+    specs = [tf.TensorSpec(_batch_shape(tensor.shape), tensor.dtype) for tensor in given]
+    return _wrapped(build, [tf.TensorSpec([], tf.int32), *specs])
+
+
+def _wrapped(build: Half, specs: list[tf.TensorSpec]) -> Half:
+    # `tf.function` would insist on running every Assert, even in a branch that is not taken.
+    return tf.compat.v1.wrap_function(build, specs)  # type: ignore[no-any-return]
+
+
+def _batch_shape(shape: tf.TensorShape) -> tf.TensorShape:
+    return tf.TensorShape([None]).concatenate(shape)
+
+
+class _Builder:
+    def __init__(
+        self, flat: Flat, given: Sequence[tf.Tensor], values: Sequence[tf.Tensor]
+    ) -> None:
+        self.flat = flat
+        self.tensors = {old.name: new for old, new in zip(given, values, strict=True)}
+        self.finished: dict[str, list[tf.Operation]] = {}
+
+    def copy(self, op: tf.Operation) -> None:
+        if op.type == "Placeholder" and (name := op.outputs[0].name) in self.flat.captures:
+            self.tensors[name] = tf.compat.v1.get_default_graph().capture(self.flat.captures[name])
+        elif not (op.outputs and op.outputs[0].name in self.tensors):
+            with self.waiting_as(op):
+                copy = copy_op(op, [self.tensors[tensor.name] for tensor in op.inputs])
+            for old, new in zip(op.outputs, copy.outputs, strict=True):
+                new.set_shape(old.shape)
+            self.record(op, copy)
+
+    def waiting_as(self, op: tf.Operation) -> Any:
+        waits = [done for old in op.control_inputs for done in self.finished.get(old.name, ())]
+        return tf.control_dependencies(waits)
+
+    def record(self, op: tf.Operation, built: Any) -> None:
+        if isinstance(built, tf.Operation):
+            outputs, self.finished[op.name] = built.outputs, [built]
+        else:
+            outputs = tf.nest.flatten(built)
+            self.finished[op.name] = [tensor.op for tensor in outputs]
+        self.tensors.update({old.name: new for old, new in zip(op.outputs, outputs, strict=True)})
+
+    def last_of(self, ops: Sequence[tf.Operation]) -> list[tf.Operation]:
+        """The copies of those `ops` that no other of them needs."""
+        needed = {earlier.name for op in ops for earlier in needs(op)}
+        return [done for op in ops if op.name not in needed for done in self.finished[op.name]]
+
+
+class _BatchBuilder(_Builder):
+    def __init__(
+        self,
+        split: Split,
+        given: Sequence[tf.Tensor],
+        batches: Sequence[tf.Tensor],
+        batch_size: tf.Tensor,
+    ) -> None:
+        super().__init__(split.flat, given, batches)
+        self.split = split
+        self.batch_size = batch_size
+        self.predicates: dict[str, tf.Tensor] = {}
+
+    def batch(self, op: tf.Operation) -> None:
+        split = self.split
+        stacked = [tensor.name in split.stacked for tensor in op.inputs]
+        if not (any(stacked) or is_draw(op) or op.type in CONTROL):
+            self.copy(op)
+            return
+        inputs = [self.tensors[tensor.name] for tensor in op.inputs]
+        if op.type == "Switch" and (stacked[1] or predicate_of(op) not in self.predicates):
+            self.predicates[predicate_of(op)] = inputs[1]
+        call = Call(
+            op, stacked, self.flat, split.branches, split.even, inputs, self.batch_size, self.holds
+        )
+        with self.waiting_as(op):
+            self.record(op, RULES[op.type].build(call))
+        for old in op.outputs[: 1 if op.type == "Merge" else None]:
+            shape = _batch_shape(old.shape) if old.name in split.stacked else old.shape
+            self.tensors[old.name].set_shape(shape)
+
+    def holds(self, condition: Condition) -> tf.Tensor:
+        predicate, value = condition
+        return self.predicates[predicate] if value else ~self.predicates[predicate]
+
+    def rows(self, tensor: tf.Tensor) -> tf.Tensor:
+        value = self.tensors[tensor.name]
+        return value if tensor.name in self.split.stacked else repeated(value, self.batch_size)

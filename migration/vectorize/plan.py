@@ -1,0 +1,75 @@
+"""What the optimiser batched, and what stood in its way."""
+
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import tensorflow as tf
+
+from tf1_queues.findings import Finding
+from tf1_queues.places import Place, place_of
+
+# Ops that do no work worth reporting.
+_PLUMBING = {"Const", "Placeholder", "Identity", "IdentityN", "NoOp", "Switch", "EnsureShape"}
+_FAMILIAR_NAMES = {"Merge": "cond"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    """Print it to read it.
+
+    Attributes:
+        batched: The type of each op that now runs once a batch.
+        per_record: The type of each op that still runs once a record.
+        obstacles: A note for each op that could not be batched, with its line and the reason.
+            All that such an op depends on stays per record too.
+    """
+
+    batched: tuple[str, ...] = ()
+    per_record: tuple[str, ...] = ()
+    obstacles: tuple[Finding, ...] = ()
+
+    def __add__(self, other: "Plan") -> "Plan":
+        return Plan(
+            self.batched + other.batched,
+            self.per_record + other.per_record,
+            tuple(dict.fromkeys(self.obstacles + other.obstacles)),
+        )
+
+    def __str__(self) -> str:
+        if not (self.batched or self.per_record):
+            return "No work is done per record, so there is nothing to batch."
+        lines = [f"Batched: {_tally(self.batched)}", f"Per record: {_tally(self.per_record)}"]
+        for obstacle in self.obstacles:
+            place = f"{obstacle.place}: " if obstacle.place else ""
+            lines.append(f"  {place}{obstacle.message}")
+        return "\n".join(lines)
+
+
+def work_of(ops: Iterable[tf.Operation]) -> tuple[str, ...]:
+    return tuple(_FAMILIAR_NAMES.get(op.type, op.type) for op in ops if op.type not in _PLUMBING)
+
+
+def obstacle(op: tf.Operation, reason: str, origin: tf.Graph | None) -> Finding:
+    """`origin` is the graph that `op` was imported from, if it was; the user's lines are there."""
+    place = _place_in(origin, op.name) if origin is not None else Place()
+    if place.file is None:
+        place = place_of(op)
+    name = _FAMILIAR_NAMES.get(op.type, op.type)
+    return Finding("note", "per-record", f"{name} {reason}.", file=place.file, line=place.line)
+
+
+def _place_in(graph: tf.Graph, name: str) -> Place:
+    # Importing may have put the old name inside a scope.
+    parts = name.split("/")
+    for start in range(len(parts)):
+        try:
+            return place_of(graph.get_operation_by_name("/".join(parts[start:])))
+        except (KeyError, ValueError):
+            continue
+    return Place()
+
+
+def _tally(op_types: tuple[str, ...]) -> str:
+    counts = Counter(op_types).items()
+    return ", ".join(name if n == 1 else f"{name} x{n}" for name, n in counts) or "nothing"

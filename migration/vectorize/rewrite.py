@@ -1,0 +1,182 @@
+"""Rewrites stages so that records are shuffled and batched first, and decoded afterwards."""
+
+import os
+from dataclasses import replace
+from typing import Any
+
+import tensorflow as tf
+
+from migration.datasets.transforms import BatchTransform, SizedTransform, depends_on_order
+from migration.vectorize import sources
+from migration.vectorize.flatten import CannotFlatten
+from migration.vectorize.function import Divided, Function
+from migration.vectorize.plan import Plan, obstacle, work_of
+from migration.vectorize.rules.draws import is_seeded
+from migration.vectorize.sizes import bytes_of
+from migration.vectorize.split import PYTHON, keeps_state
+from tf1_queues import stages
+from tf1_queues.findings import Finding
+from tf1_queues.stages import Batcher, Element, Stage, Transform
+
+# How much more than the queue a shuffle buffer may hold, through holding undecoded records.
+_SPARE_BYTES = 16 << 20
+_GROUP_SIZE = 128
+_GROUP_BYTES = 2 << 20
+_MOST_RECORDS_AT_ONCE = 16
+_MOST_BATCHES_AT_ONCE = 4
+
+
+def optimize(stage: Stage, origin: tf.Graph | None = None) -> tuple[Stage, Plan]:
+    """Faster stages that deliver what `stage` does, and an account of what changed.
+
+    Call it in the graph in which the dataset will be built. `origin` is the graph that the stages
+    were lifted from, if they were.
+    """
+    rewriter = _Rewriter(origin)
+    return rewriter.rewrite(stage), rewriter.plan
+
+
+class _Rewriter:
+    def __init__(self, origin: tf.Graph | None) -> None:
+        self.origin = origin
+        self.plan = Plan()
+        self._done: dict[Stage, Stage] = {}
+
+    def rewrite(self, stage: Stage, shuffled: bool = False) -> Stage:
+        """`shuffled` says that the elements go straight into a shuffle."""
+        if stage not in self._done:
+            self._done[stage] = self._rewritten(stage, shuffled)
+        return self._done[stage]
+
+    def _rewritten(self, stage: Stage, shuffled: bool) -> Stage:
+        match stage:
+            case stages.Read():
+                return stage
+            case Batcher(source=Transform() as transform, keep=False, enqueue_many=False) if (
+                stage.batch_size is not None and not sources.holds_batches(transform)
+            ):
+                return self._transform(_fused(transform), stage, stage.shuffle)
+            case Transform() if not sources.holds_batches(stage):
+                return self._transform(_fused(stage), None, shuffled)
+            case Batcher():
+                shuffled = stage.shuffle
+            case _:
+                shuffled = shuffled and isinstance(stage, stages.Join)
+        earlier = (self.rewrite(source, shuffled) for source in stages.sources_of(stage))
+        return sources.with_sources(stage, tuple(earlier))
+
+    def _transform(self, stage: Transform, batcher: Batcher | None, shuffled: bool) -> Stage:
+        """Rewrite `stage`, together with the batcher that follows it, if that may be moved."""
+        source = self.rewrite(stage.source)
+        function = tf.function(lambda element: stage.function(element), autograph=False)
+        traced = function.get_concrete_function(sources.element_spec(source))
+        literal = Transform(source, traced, stage.threads)
+        try:
+            divided = Divided(
+                traced,
+                same_draws=not shuffled,
+                equal_length=sources.equal_length_strings(stage.source),
+            )
+            if batcher is None:
+                rewritten, batched = _in_groups(literal, divided)
+            else:
+                rewritten, batched = _behind_batcher(literal, divided, batcher)
+        except CannotFlatten as error:
+            self._give_up(traced, obstacle(error.op, str(error), self.origin))
+        except (ValueError, TypeError) as error:
+            # TensorFlow refused a batched op. The literal mapping is always right.
+            message = f"The batched form could not be built: {str(error).splitlines()[0][:200]}"
+            self._give_up(traced, Finding("note", "per-record", message))
+        else:
+            self.plan += divided.plan(self.origin, batched=batched)
+            return rewritten
+        return literal if batcher is None else replace(batcher, source=literal)
+
+    def _give_up(self, traced: Any, reason: Finding) -> None:
+        self.plan += Plan((), work_of(traced.graph.get_operations()), (reason,))
+
+
+def _fused(stage: Transform) -> Transform:
+    if not isinstance(stage.source, Transform):
+        return stage
+    first = _fused(stage.source)
+
+    def both(element: Element) -> Element:
+        return stage.function(first.function(element))
+
+    return Transform(first.source, both, max(stage.threads, first.threads))
+
+
+def _behind_batcher(stage: Transform, divided: Divided, batcher: Batcher) -> tuple[Stage, bool]:
+    flat = divided.flat
+    output_bytes = bytes_of(flat, flat.outputs)
+
+    def fits(element_bytes: int) -> bool:
+        held = batcher.capacity if batcher.shuffle else 3 * (batcher.batch_size or 1)
+        return (element_bytes - output_bytes) * held <= _SPARE_BYTES
+
+    records_fit = fits(sources.record_bytes(stage.source) + bytes_of(flat, flat.inputs))
+    worthwhile = divided.batches_anything and divided.too_large is None
+    if worthwhile and divided.batches_everything:
+        if not records_fit:
+            grouped, batched = _in_groups(stage, divided)
+            return replace(batcher, source=grouped), batched
+        return _per_batch(divided, batcher, stage.source), True
+
+    source = stage.source
+    if batcher.shuffle and records_fit and not any(map(keeps_state, flat.ops)):
+        source = replace(batcher, source=source, batch_size=None)
+        batcher = replace(batcher, shuffle=False)
+    if worthwhile and fits(divided.handed_over_bytes):
+        prepared = _per_record(stage, divided, divided.per_record(), source)
+        return _per_batch(divided, batcher, prepared), True
+    return replace(batcher, source=_per_record(stage, divided, stage.function, source)), False
+
+
+def _in_groups(stage: Transform, divided: Divided) -> tuple[Stage, bool]:
+    """With no batcher to hide behind, batch the records, decode them and take them apart again."""
+    flat = divided.flat
+    largest = max(sources.record_bytes(stage.source), bytes_of(flat, flat.outputs), 1)
+    size = min(_GROUP_SIZE, _GROUP_BYTES // largest)
+    # Reading ahead would take records from the others who share the stream.
+    shared = any(isinstance(earlier, stages.Shared) for earlier in stages.walk(stage))
+    if shared or not divided.batches_anything and not divided.split.per_record_ops:
+        return stage, False
+    if size < 2 or divided.too_large is not None or not divided.batches_everything:
+        return _per_record(stage, divided, stage.function, stage.source), False
+    groups = Batcher(stage.source, size, size, allow_smaller_final_batch=True)
+    decoded = _per_batch(divided, groups, stage.source)
+    return Batcher(decoded, None, size, enqueue_many=True), True
+
+
+def _per_record(stage: Transform, divided: Divided, function: Function, source: Stage) -> Stage:
+    ops = divided.flat.ops
+    threads = max(stage.threads, min(_cores(), _MOST_RECORDS_AT_ONCE))
+    if depends_on_order(divided.flat.graph):
+        if any(is_seeded(op) or (keeps_state(op) and op.type not in PYTHON) for op in ops):
+            threads = 1
+        elif any(op.type in PYTHON and op.op_def.is_stateful for op in ops):
+            # Python code that the queue called from several threads never had an order.
+            threads = stage.threads
+    return SizedTransform(source, function, threads)
+
+
+def _per_batch(divided: Divided, batcher: Batcher, source: Stage) -> Stage:
+    seeded = any(map(is_seeded, divided.split.batched_ops))
+    threads = 1 if seeded else min(_cores(), _MOST_BATCHES_AT_ONCE)
+    # A short last batch is decoded before it is dropped, so a bad record in it is still reported.
+    drop_later = not (batcher.allow_smaller_final_batch or sources.is_endless(source))
+    batches = replace(
+        batcher,
+        source=source,
+        allow_smaller_final_batch=batcher.allow_smaller_final_batch or drop_later,
+        dynamic_pad=batcher.dynamic_pad and divided.needs_padding,
+    )
+    full_size = None if batcher.allow_smaller_final_batch else batcher.batch_size
+    function = divided.per_batch()
+    return BatchTransform(batches, function, threads, full_size=full_size, drop_short=drop_later)
+
+
+def _cores() -> int:
+    usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
+    return len(usable) or os.cpu_count() or 1

@@ -1,0 +1,95 @@
+"""Maths, comparisons and string ops that treat each element alone."""
+
+import tensorflow as tf
+
+from migration.vectorize.rules.registry import ALL_BUT_FIRST, Call, Site, rule
+
+_EXACT_UNARY = """
+    Abs Cast Ceil Floor Identity Invert IsFinite IsInf IsNan LeakyRelu LogicalNot Neg
+    PreventGradient Relu Relu6 Rint Round Sign Snapshot Square StopGradient Bucketize
+    AsString StaticRegexFullMatch StaticRegexReplace StringStrip StringToHashBucket
+    StringToHashBucketFast StringToHashBucketStrong EncodeBase64
+""".split()  # noqa: SIM905
+_ROUNDING_UNARY = """
+    Acos Acosh Asin Asinh Atan Atanh Cos Cosh Elu Erf Erfc Exp Expm1 Log Log1p Reciprocal Rsqrt
+    Selu Sigmoid Sin Sinh Softplus Softsign Sqrt Tan Tanh
+""".split()  # noqa: SIM905
+_FALLIBLE_UNARY = """
+    CheckNumerics DecodeBase64 DecodeCompressed StringLength StringLower StringToNumber StringUpper
+""".split()  # noqa: SIM905
+_EXACT_BINARY = """
+    Add AddV2 BitwiseAnd BitwiseOr BitwiseXor DivNoNan Equal Greater GreaterEqual LeftShift Less
+    LessEqual LogicalAnd LogicalOr Maximum Minimum Mul MulNoNan NotEqual RealDiv RightShift
+    SquaredDifference Sub
+""".split()  # noqa: SIM905
+_FALLIBLE_BINARY = ["Div", "FloorDiv", "FloorMod", "Mod", "TruncateDiv", "TruncateMod"]
+_ROUNDING_BINARY = ["Atan2", "Pow", "Xlogy"]
+
+UNARY = {*_EXACT_UNARY, *_ROUNDING_UNARY, *_FALLIBLE_UNARY}
+BINARY = {*_EXACT_BINARY, *_FALLIBLE_BINARY, *_ROUNDING_BINARY}
+
+
+@rule(*_EXACT_UNARY, "ZerosLike", "OnesLike", "Bitcast", total=True)
+@rule(*_ROUNDING_UNARY, total=True, rounds=True)
+@rule(*_FALLIBLE_UNARY, "RegexReplace", "RegexFullMatch", fixed=ALL_BUT_FIRST)
+def unchanged(call: Call) -> list[tf.Tensor]:
+    return call.again()
+
+
+def _tolerates_any_shapes(site: Site) -> str | None:
+    if site.op.type in ("Equal", "NotEqual") and not site.op.get_attr("incompatible_shape_error"):
+        if all(tensor.shape.is_fully_defined() for tensor in site.op.inputs):
+            shapes = [tensor.shape for tensor in site.op.inputs]
+            if shapes[0] == shapes[1] or 0 in (shapes[0].rank, shapes[1].rank):
+                return None
+        return "compares tensors whose shapes may not match"
+    return None
+
+
+@rule(*_EXACT_BINARY, "SelectV2", total=True, objection=_tolerates_any_shapes)
+@rule(*_FALLIBLE_BINARY)
+@rule(*_ROUNDING_BINARY, rounds=True)
+def broadcasting(call: Call) -> list[tf.Tensor]:
+    rank = max(call.rank(index) for index in range(len(call.inputs)))
+    return call.again(*(call.aligned(index, rank) for index in range(len(call.inputs))))
+
+
+@rule("AddN", total=True, rounds=True)
+def add_all(call: Call) -> list[tf.Tensor]:
+    return call.again(*(call.rows(index) for index in range(len(call.inputs))))
+
+
+@rule("Select", total=True)
+def select(call: Call) -> tf.Tensor:
+    # This op lines a short condition up with the first axes, where broadcasting uses the last.
+    condition = call.rows(0)
+    for _ in range(call.rank(1) - call.rank(0)):
+        condition = tf.expand_dims(condition, -1)
+    return tf.where(condition, call.inputs[1], call.inputs[2])
+
+
+def _mixes_ranks(site: Site) -> str | None:
+    ranks = {site.rank(index) for index, stacked in enumerate(site.stacked) if stacked}
+    if ranks != {site.op.outputs[0].shape.rank}:
+        return "joins one string of a record with several"
+    return None
+
+
+@rule("StringJoin", objection=_mixes_ranks, total=True)
+def join_strings(call: Call) -> list[tf.Tensor]:
+    rank = call.op.outputs[0].shape.rank
+    return call.again(
+        *(
+            call.rows(index) if call.rank(index) == rank else tensor
+            for index, tensor in enumerate(call.inputs)
+        )
+    )
+
+
+def _has_several_positions(site: Site) -> str | None:
+    return "takes several substrings" if site.rank(1) else None
+
+
+@rule("Substr", fixed=ALL_BUT_FIRST, objection=_has_several_positions)
+def substring(call: Call) -> list[tf.Tensor]:
+    return call.again()

@@ -1,0 +1,96 @@
+"""Ops that pick part of a tensor, crops among them."""
+
+import tensorflow as tf
+
+from migration.vectorize.rules.registry import ALL_BUT_FIRST, Call, Site, prepended, rule
+
+_MASKS = ("begin_mask", "end_mask", "ellipsis_mask", "new_axis_mask", "shrink_axis_mask")
+
+
+def _is_row_lookup(site: Site) -> bool:
+    """Whether this is `table[index]`, with one index."""
+    masks = [site.op.get_attr(name) for name in _MASKS]
+    strides = site.constant(3)
+    return masks == [0, 0, 0, 0, 1] and strides is not None and strides.tolist() == [1]
+
+
+def _has_varying_bounds(site: Site) -> str | None:
+    if any(site.stacked[1:]) and not _is_row_lookup(site):
+        return "has bounds that differ from record to record"
+    return None
+
+
+@rule("StridedSlice", objection=_has_varying_bounds)
+def strided_slice(call: Call) -> list[tf.Tensor]:
+    if any(call.stacked[1:]):
+        index = call.rows(1)[:, 0]
+        axis = int(call.stacked[0])
+        index += tf.cast(index < 0, index.dtype) * tf.shape(call.inputs[0], index.dtype)[axis]
+        return [tf.gather(call.inputs[0], index, axis=axis, batch_dims=axis)]
+    masks = {name: call.op.get_attr(name) << 1 for name in _MASKS}
+    masks["begin_mask"] |= 1
+    masks["end_mask"] |= 1
+    tensor, begin, end, strides = call.inputs
+    return call.again(
+        tensor, prepended(0, begin), prepended(0, end), prepended(1, strides), **masks
+    )
+
+
+def _has_varying_size(site: Site) -> str | None:
+    if not site.stacked[1]:
+        return None
+    sizes = site.constant(2)
+    if sizes is None or (sizes < 0).any():
+        return "cuts out a part whose size may differ from record to record"
+    return None
+
+
+@rule("Slice", fixed=slice(2, None), objection=_has_varying_size)
+def slice_(call: Call) -> tf.Tensor:
+    tensor, begin, size = call.inputs
+    if not call.stacked[1]:
+        return tf.slice(tensor, prepended(0, begin), prepended(-1, size))
+    tensor = call.rows(0)
+    fits = (begin >= 0) & (begin + size <= tf.shape(tensor, begin.dtype)[1:])
+    check = tf.Assert(tf.reduce_all(fits), ["A slice of size", size, "does not fit at", begin])
+    with tf.control_dependencies([check]):
+        return _crop(tf.identity(tensor), begin, call.constant(2).tolist(), call.op.inputs[0].shape)
+
+
+def _crop(
+    tensor: tf.Tensor, begin: tf.Tensor, sizes: list[int], whole: tf.TensorShape
+) -> tf.Tensor:
+    for axis, size in enumerate(sizes):
+        if whole[axis] != size:
+            indices = begin[:, axis, None] + tf.range(size, dtype=begin.dtype)
+            tensor = tf.raw_ops.GatherV2(
+                params=tensor, indices=indices, axis=axis + 1, batch_dims=1
+            )
+    return tensor
+
+
+def _gathers_in_an_unusual_way(site: Site) -> str | None:
+    if site.op.type == "Gather":
+        return None
+    if site.constant(2) is None or site.op.get_attr("batch_dims"):
+        return "has batch_dims, or an axis that is not known in advance"
+    return None
+
+
+@rule("Gather", "GatherV2", fixed=slice(2, None), objection=_gathers_in_an_unusual_way)
+def gather(call: Call) -> tf.Tensor:
+    params, indices = call.inputs[:2]
+    axis = 0 if call.op.type == "Gather" else int(call.constant(2)) % call.rank(0)
+    if call.stacked[0]:
+        return tf.raw_ops.GatherV2(
+            params=params, indices=indices, axis=axis + 1, batch_dims=int(call.stacked[1])
+        )
+    gathered = tf.raw_ops.GatherV2(params=params, indices=indices, axis=axis)
+    others = [other for other in range(call.rank(0) + call.rank(1)) if other != axis]
+    return tf.transpose(gathered, [axis, *others]) if axis else gathered
+
+
+@rule("OneHot", fixed=ALL_BUT_FIRST)
+def one_hot(call: Call) -> list[tf.Tensor]:
+    axis = call.op.get_attr("axis")
+    return call.again(axis=axis + 1 if axis >= 0 else axis)

@@ -1,0 +1,72 @@
+"""Proves that a tensor has the same shape for every record that the pipeline would accept."""
+
+from collections.abc import Iterable
+
+import tensorflow as tf
+
+from migration.vectorize.flatten import Flat
+from migration.vectorize.rules import elementwise
+
+_SAME_SHAPE = {*elementwise.UNARY, "EnsureShape", "ReverseV2", "ZerosLike", "OnesLike"}
+_SAME_COUNT = {"Reshape", "ExpandDims", "Squeeze"}
+
+
+def even_tensors(flat: Flat) -> set[str]:
+    """Names of the tensors for which records of unequal shape would be an error anyway.
+
+    Only these may be stacked: for any other, stacking could fail on data that used to work.
+    """
+    even = {
+        tensor.name for tensor in flat.outputs if flat.declared_shape(tensor).is_fully_defined()
+    }
+    for op in reversed(flat.ops):
+        even.update(tensor.name for tensor in op.outputs if tensor.shape.is_fully_defined())
+        if op.outputs and op.outputs[0].name in even:
+            even.update(tensor.name for tensor in _inputs_fixed_by_output(op))
+    return even
+
+
+def bytes_of(flat: Flat, tensors: Iterable[tf.Tensor]) -> int:
+    """The memory that one record's `tensors` take, as far as their shapes say."""
+    return sum(
+        (flat.declared_shape(tensor).num_elements() or 0) * tensor.dtype.size
+        for tensor in tensors
+        if tensor.dtype not in (tf.string, tf.resource, tf.variant)
+    )
+
+
+def _inputs_fixed_by_output(op: tf.Operation) -> list[tf.Tensor]:
+    if op.type in _SAME_SHAPE or (op.type == "Transpose" and _is_constant(op.inputs[1])):
+        return [op.inputs[0]]
+    if op.type in _SAME_COUNT and _unknown_sizes(op.inputs[0]) == 1:
+        return [op.inputs[0]]
+    if op.type in elementwise.BINARY:
+        left, right = op.inputs
+        return [
+            tensor
+            for tensor, other in ((left, right), (right, left))
+            if other.shape.is_fully_defined()
+            and _unknown_sizes(tensor) == _unknown_sizes(op.outputs[0])
+        ]
+    return [op.inputs[0]] if _takes_the_rest(op) else []
+
+
+def _takes_the_rest(op: tf.Operation) -> bool:
+    """Whether `op` is `vector[k:]`, whose length tells the length of `vector`."""
+    if op.type not in ("Slice", "StridedSlice") or op.inputs[0].shape.rank != 1:
+        return False
+    values = [tf.get_static_value(tensor) for tensor in op.inputs[1:]]
+    if any(value is None or value.shape != (1,) for value in values) or values[0][0] < 0:
+        return False
+    if op.type == "Slice":
+        return bool(values[1][0] == -1)
+    masks = [op.get_attr(f"{name}_mask") for name in ("end", "new_axis", "shrink_axis")]
+    return bool(masks == [1, 0, 0] and values[2][0] == 1)
+
+
+def _unknown_sizes(tensor: tf.Tensor) -> int:
+    return -1 if tensor.shape.rank is None else int(tensor.shape.as_list().count(None))
+
+
+def _is_constant(tensor: tf.Tensor) -> bool:
+    return tf.get_static_value(tensor) is not None

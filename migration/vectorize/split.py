@@ -1,0 +1,205 @@
+"""Divides a flat function into ops that stay per record, and the rest, which follow in batches."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+
+import tensorflow as tf
+
+from migration.vectorize.branches import Branches, predicate_of
+from migration.vectorize.copying import calls_functions
+from migration.vectorize.flatten import Flat, in_order, needs
+from migration.vectorize.rules import RULES, Site
+from migration.vectorize.rules.control import CONTROL
+from migration.vectorize.rules.draws import is_draw, is_seeded
+from migration.vectorize.rules.lookups import READS
+
+PYTHON = {"PyFunc", "PyFuncStateless", "EagerPyFunc"}
+_STEPS = {
+    *("Floor", "Ceil", "Round", "Rint", "Sign", "FloorDiv", "FloorMod", "Mod", "Bucketize"),
+    *("Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual"),
+    *("ArgMax", "ArgMin", "AsString", "Bitcast"),
+}
+# Many kernels stop at five axes, and the batch takes one.
+_HIGHEST_RANK = 4
+
+
+@dataclass
+class Split:
+    """All the sets hold names."""
+
+    flat: Flat
+    branches: Branches
+    even: Collection[str]
+    free: set[str]  # ops that give the same for every record, and go wherever they are needed
+    per_record: set[str]
+    stacked: set[str]
+    obstacles: dict[str, str]  # ops that stay per record for a reason of their own
+
+    @property
+    def batched_ops(self) -> list[tf.Operation]:
+        settled = self.free | self.per_record
+        return [op for op in self.flat.ops if op.name not in settled]
+
+    @property
+    def per_record_ops(self) -> list[tf.Operation]:
+        inputs = {tensor.op.name for tensor in self.flat.inputs}
+        return [op for op in self.flat.ops if op.name in self.per_record - inputs]
+
+    @property
+    def handed_over(self) -> list[tf.Tensor]:
+        """The per-record tensors that batched ops read."""
+        read = (tensor for op in self.batched_ops for tensor in op.inputs)
+        return list({t.name: t for t in read if t.op.name in self.per_record}.values())
+
+
+def keeps_state(op: tf.Operation) -> bool:
+    """Whether it matters in which order `op` sees the records."""
+    if op.type in PYTHON:
+        return True
+    return bool(op.op_def.is_stateful) and not (is_draw(op) or op.type in {*READS, "Assert"})
+
+
+def split(
+    flat: Flat,
+    *,
+    even: Collection[str],
+    stackable: Collection[str],
+    carried: Iterable[tf.Tensor],
+    same_draws: bool,
+) -> Split:
+    """Batch all that can be.
+
+    Only `stackable` tensors may be handed over. The `carried` outputs must be finished per record.
+    With `same_draws`, seeded ops give the very numbers that they gave before.
+    """
+    has_state = any(keeps_state(op) for op in flat.ops)
+    result = Split(flat, Branches(flat.ops), even, _free_ops(flat, has_state), set(), set(), {})
+    users = defaultdict(list)
+    for op in flat.ops:
+        for earlier in needs(op):
+            users[earlier.name].append(op)
+
+    def hold(ops: Iterable[tf.Operation]) -> None:
+        pending = list(ops)
+        while pending:
+            op = pending.pop()
+            if op.name in result.per_record or op.name in result.free:
+                continue
+            result.per_record.add(op.name)
+            pending += needs(op)
+            # A tensor of a branch not taken has no value to hand over.
+            if op.type == "Switch" or result.branches.of_op(op):
+                pending += users[op.name]
+
+    hold(tensor.op for tensor in (*flat.inputs, *carried))
+    sensitive = _ahead_of_steps(flat)
+    while True:
+        held = len(result.per_record)
+        result.stacked = {
+            tensor.name for op in flat.ops if op.name in result.per_record for tensor in op.outputs
+        }
+        draws_held = any(is_seeded(op) or _may_hide_draws(op) for op in result.per_record_ops)
+        varying_predicates: set[str] = set()
+        for op in result.batched_ops:
+            site = Site(op, [t.name in result.stacked for t in op.inputs], flat, result.branches, even)
+            reason = (
+                _state_objection(op, has_state)
+                or _seed_objection(op, same_draws, draws_held)
+                or _rule_objection(site, op.name in sensitive)
+            )
+            if reason:
+                result.obstacles[op.name] = reason
+            handed = (tensor for tensor in op.inputs if tensor.op.name in result.per_record)
+            if reason or any(tensor.name not in stackable for tensor in handed):
+                hold([op])
+            if op.name in result.per_record or _stacks(site, varying_predicates):
+                result.stacked.update(tensor.name for tensor in op.outputs)
+        if len(result.per_record) == held:
+            return result
+
+
+def _free_ops(flat: Flat, has_state: bool) -> set[str]:
+    inputs = {tensor.op.name for tensor in flat.inputs}
+    free: set[str] = set()
+    for op in flat.ops:
+        tied = op.name in inputs or op.type in CONTROL or is_draw(op) or keeps_state(op)
+        if tied or (has_state and op.type in READS):
+            continue
+        if all(earlier.name in free for earlier in needs(op)):
+            free.add(op.name)
+    return free
+
+
+def _stacks(site: Site, varying_predicates: set[str]) -> bool:
+    op = site.op
+    if op.type == "Switch":
+        if site.stacked[1]:
+            varying_predicates.add(predicate_of(op))
+        return site.stacked[0]
+    if op.type == "Merge" and (choice := site.branches.choice(op)):
+        return any(site.stacked) or choice[0] in varying_predicates
+    return is_draw(op) or (any(site.stacked) and RULES[op.type].stacks)
+
+
+def _state_objection(op: tf.Operation, has_state: bool) -> str | None:
+    if op.type in PYTHON:
+        return "runs Python code"
+    if keeps_state(op):
+        return "has state, so it sees the records in order"
+    if has_state and op.type in READS:
+        return "reads state that this function may change"
+    return None
+
+
+def _may_hide_draws(op: tf.Operation) -> bool:
+    return bool(op.op_def.is_stateful) and calls_functions(op)
+
+
+def _seed_objection(op: tf.Operation, same_draws: bool, draws_held: bool) -> str | None:
+    if is_seeded(op) and same_draws:
+        return "is seeded and the order is fixed, so it keeps its exact draws"
+    if is_seeded(op) and draws_held:
+        return "stays in step with another seeded op that runs per record"
+    return None
+
+
+def _rule_objection(site: Site, is_ahead_of_step: bool) -> str | None:
+    op = site.op
+    rule = RULES.get(op.type)
+    if site.branches.of_op(op) and not _is_safe_in_branch(site):
+        return "lies in a branch, and could fail on records that take the other"
+    if not (any(site.stacked) or is_draw(op) or op.type in CONTROL):
+        return None
+    if rule is None:
+        return "has no batched form"
+    if any(site.stacked[rule.fixed]):
+        return "has an argument that differs from record to record"
+    ranks = [t.shape.rank for t in (*op.inputs, *op.outputs) if t.dtype != tf.resource]
+    if None in ranks or max(ranks, default=0) > _HIGHEST_RANK:
+        return f"works on a tensor with an unknown number of axes, or more than {_HIGHEST_RANK}"
+    if any(tensor.dtype == tf.variant for tensor in op.outputs):
+        return "works on a list or another opaque value"
+    if rule.rounds and is_ahead_of_step and op.outputs[0].dtype.is_floating:
+        return "rounds differently in a batch, which a later cast or comparison would magnify"
+    return rule.objection(site)
+
+
+def _is_safe_in_branch(site: Site) -> bool:
+    op = site.op
+    if op.type in ("Const", "NoOp", "Identity", "Shape", "Range", *CONTROL):
+        return op.type != "Range" or op.outputs[0].shape.is_fully_defined()
+    # With every shape known, a mismatch would have shown when the graph was built.
+    tensors = (*op.inputs, *op.outputs)
+    shapes_known = all(site.flat.declared_shape(tensor).is_fully_defined() for tensor in tensors)
+    return shapes_known and op.type in RULES and RULES[op.type].total
+
+
+def _ahead_of_steps(flat: Flat) -> set[str]:
+    """The ops whose floats reach an op at which a change in the last bit can become a large one."""
+    reached: set[str] = set()
+    for op in reversed(in_order(tensor.op for tensor in flat.outputs)):
+        to_integer = op.type == "Cast" and not op.outputs[0].dtype.is_floating
+        if op.name in reached or op.type in _STEPS or to_integer:
+            reached.update(tensor.op.name for tensor in op.inputs if tensor.dtype.is_floating)
+    return reached
