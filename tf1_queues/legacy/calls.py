@@ -2,7 +2,9 @@
 
 import functools
 import numbers
+import warnings
 from collections.abc import Callable, Mapping, Sequence
+from importlib import import_module
 from typing import Any
 
 from tf1_queues.legacy import applied
@@ -39,6 +41,8 @@ def accepting_old_call(path: str, function: Function) -> Function:
         applied.announce(f"tf.{path} takes its arguments as before TensorFlow 1.0")
         if old.sign == "two sizes":
             kwargs["size"] = [kwargs.pop("new_height"), kwargs.pop("new_width")]
+        elif old.sign == "axis flags":
+            kwargs["dims"] = _flagged_axes(kwargs["dims"])
         return function(*args, **_renamed(path, kwargs, old.keywords))
 
     return call
@@ -85,8 +89,32 @@ def _has_two_sizes(args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
     return len(args) > 2 and _is_one_integer(args[1])
 
 
+def _has_axis_flags(args: Sequence[Any], kwargs: Mapping[str, Any]) -> bool:
+    if len(args) < 2:
+        return False
+    flags = args[1] if isinstance(args[1], list | tuple) else [args[1]]
+    if flags and all(isinstance(flag, bool) for flag in flags) and len(set(flags)) == len(flags):
+        warnings.warn(
+            f"tf.reverse reads {list(flags)} as axis numbers, as TensorFlow 1.15 did. Before "
+            "1.0 these were one flag for each axis. Write the numbers of the axes you mean.",
+            stacklevel=3,
+        )
+        return False
+    return any(isinstance(flag, bool) or _has_boolean_dtype(flag) for flag in flags)
+
+
+def _has_boolean_dtype(value: Any) -> bool:
+    return getattr(getattr(value, "dtype", None), "name", None) == "bool"
+
+
+def _flagged_axes(flags: Any) -> Any:
+    tf = import_module("tensorflow")
+    return tf.reshape(tf.where(tf.convert_to_tensor(flags, tf.bool)), [-1])
+
+
 _IS_OLD_ORDER: dict[str, Callable[[Sequence[Any], Mapping[str, Any]], bool]] = {
     "axis first": _axis_is_first,
     "positional": lambda args, kwargs: bool(args),
     "two sizes": _has_two_sizes,
+    "axis flags": _has_axis_flags,
 }

@@ -9,15 +9,14 @@ import sys
 import threading
 import time
 from contextlib import suppress
-from pathlib import Path
-from types import TracebackType
 from typing import NoReturn
+
+from tf1_queues.legacy.tracebacks import hide_plumbing
 
 INTERRUPTED = 128 + signal.SIGINT
 
 _GRACE_SECONDS = 3
 _SHUTDOWN_SECONDS = 15
-_PLUMBING = ("launch.py", "program.py", "imports.py", "source_loader.py", "view.py")
 
 
 def show_and_get_status(error: BaseException | None) -> int:
@@ -29,7 +28,7 @@ def show_and_get_status(error: BaseException | None) -> int:
             return error.code or 0
         print(error.code, file=sys.stderr)
         return 1
-    _hide_plumbing(error, set())
+    hide_plumbing(error)
     with suppress(OSError, ValueError):
         sys.stdout.flush()
     sys.excepthook(type(error), error, error.__traceback__)
@@ -67,33 +66,3 @@ def die_by_interrupt_at_exit() -> None:
 def _blocking_threads() -> list[threading.Thread]:
     others = (thread for thread in threading.enumerate() if thread is not threading.main_thread())
     return [thread for thread in others if not thread.daemon and thread.is_alive()]
-
-
-def _hide_plumbing(error: BaseException | None, seen: set[int]) -> None:
-    if error is None or id(error) in seen:
-        return
-    seen.add(id(error))
-    kept = []
-    step = error.__traceback__
-    while step is not None:
-        if not _is_plumbing(step.tb_frame.f_code.co_filename, error):
-            kept.append(step)
-        step = step.tb_next
-    for step in reversed(kept):
-        step_before = error.__traceback__ if step is not kept[-1] else None
-        error.__traceback__ = TracebackType(
-            step_before, step.tb_frame, step.tb_lasti, step.tb_lineno
-        )
-    if not kept:
-        error.__traceback__ = None
-    _hide_plumbing(error.__cause__, seen)
-    _hide_plumbing(error.__context__, seen)
-
-
-def _is_plumbing(filename: str, error: BaseException) -> bool:
-    path, here = Path(filename), Path(__file__).parent
-    if isinstance(error, SyntaxError) and path.is_relative_to(here):
-        return True
-    return filename.startswith("<frozen importlib") or (
-        path.parent == here and path.name in _PLUMBING
-    )

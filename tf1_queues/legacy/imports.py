@@ -104,7 +104,7 @@ class ImportHook:
         except AttributeError:
             missing = ".".join(parts)
             raise ModuleNotFoundError(f"No module named {missing!r}", name=missing) from None
-        for name in fromlist:
+        for name in filter(str.isidentifier, fromlist):
             _load_member(module, name)
         return module
 
@@ -114,7 +114,6 @@ def _load_member(module: Any, name: str) -> None:
     try:
         member(module, name)
     except UnavailableAttributeError as error:
-        if name != "*":
-            raise UnavailableImportError(error.message, error.fix) from None
+        raise UnavailableImportError(error.message, error.fix) from None
     except AttributeError:
         pass  # Python raises its usual ImportError next.

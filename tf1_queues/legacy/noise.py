@@ -7,8 +7,7 @@ import warnings
 from contextlib import ExitStack
 
 _DEPRECATION = re.compile(
-    r"Instructions for updating|\bdeprecated\b|Please fix your imports"
-    r"|is not well supported in TF2|will be removed in a future version"
+    r"Instructions for updating:|The name \S+ is deprecated|Please fix your imports"
 )
 _LAYER_DEPRECATION = r"`(tf\.|layer\.|Model\.)[^`]*` (is|has been|will be) (deprecated|removed)"
 
@@ -31,10 +30,7 @@ def set_default_variable(name: str, value: str, undo: ExitStack) -> None:
 
 
 def _is_worth_showing(record: logging.LogRecord) -> bool:
-    # The pattern is matched against the template, so the user's own values never hide a message.
-    from_tensorflow = "tensorflow" in record.pathname or "tf_keras" in record.pathname
-    is_warning = record.levelno == logging.WARNING
-    return not (is_warning and from_tensorflow and _DEPRECATION.search(str(record.msg)))
+    return record.levelno != logging.WARNING or not _DEPRECATION.search(str(record.msg))
 
 
 def _drop_warning_filter(entry: object) -> None:

@@ -136,7 +136,7 @@ def _load(target: str) -> Any:
 
 def _member(module: Any, name: str) -> Any:
     found = getattr(module, name, _MISSING)
-    if found is not _MISSING or not hasattr(module, "__path__"):
+    if found is not _MISSING or not hasattr(module, "__path__") or not name.isidentifier():
         return found
     submodule = f"{module.__name__}.{name}"
     try:

@@ -113,6 +113,31 @@ def seeded_initializers():
 
 
 @case
+def unseeded_layers_draw_afresh():
+    x = tf.ones([1, 200])
+    for layer in (tf.layers.dense, tf.layers.dense, slim.fully_connected, slim.fully_connected):
+        layer(x, 200)
+    tf.nn.rnn_cell.BasicRNNCell(200)(x, x)
+    with tf.variable_scope("scope", initializer=tf.constant_initializer(0.5)):
+        tf.layers.dense(x, 1)
+    dropped = [tf.layers.dropout(x, training=True), slim.dropout(x)]
+    with tf.Session() as sess:
+        sess.run(tf.global_variables_initializer())
+        kernels = [weights for weights in sess.run(tf.trainable_variables()) if weights.ndim == 2]
+        masks = sess.run(dropped) + sess.run(dropped)
+    distinct = len({array.tobytes() for array in kernels + masks})
+    return distinct, [round(float(array.max()), 2) for array in kernels + masks]
+
+
+@case
+def signal_and_distributions():
+    normal = tf.contrib.distributions.Normal(0.0, 2.0)
+    bernoulli = tf.contrib.distributions.Bernoulli(0.3)
+    frames = tf.contrib.signal.frame(tf.range(5), 3, 2)
+    return evaluate([normal.log_prob(1.0), bernoulli.mean(), frames])
+
+
+@case
 def resnet_block():
     with slim.arg_scope(resnet_v1.resnet_arg_scope()):
         blocks = [resnet_v1.resnet_v1_block("block", base_depth=1, num_units=1, stride=1)]

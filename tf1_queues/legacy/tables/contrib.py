@@ -29,7 +29,7 @@ HOMES = {
     "contrib.slim.nets": ("tf_slim.nets",),
     "contrib.layers": ("tf_slim.layers",),
     "contrib.layers.python.layers": ("tf_slim.layers",),
-    "contrib.framework": ("tf_slim.ops.variables", "tf_slim.ops.arg_scope"),
+    "contrib.framework": ("tf_slim.ops.arg_scope", "tf_slim.ops.variables"),
     "contrib.losses": ("tf_slim.losses",),
     "contrib.metrics": ("tf_slim.metrics",),
     "contrib.training": ("tf_slim.training.training", "tf_slim.training.evaluation"),

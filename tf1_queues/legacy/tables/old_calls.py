@@ -10,8 +10,10 @@ from typing import Literal
 #: How to tell that positional arguments are in the old order:
 #: - "axis first": the first is a single integer, where the new order has the values;
 #: - "positional": there are any at all, since TensorFlow 1 took only keywords;
-#: - "two sizes": the second is a single integer, where the new order has a pair.
-Sign = Literal["axis first", "positional", "two sizes"]
+#: - "two sizes": the second is a single integer, where the new order has a pair;
+#: - "axis flags": the second is a boolean for each axis, where it is now the axes' numbers.
+#:   A list of Python booleans with no repeats does not count: 1.15 took it for axes 0 and 1.
+Sign = Literal["axis first", "positional", "two sizes", "axis flags"]
 
 
 @dataclass(frozen=True)
@@ -45,5 +47,6 @@ OLD_CALLS = {
         ("images", "new_height", "new_width", "method", "align_corners"),
         {"new_height": "size", "new_width": "size"},
     ),
+    "reverse": OldCall("axis flags", ("tensor", "dims", "name"), {"dims": "axis"}),
     "sparse_split": OldCall("axis first", ("split_dim", "num_split", "sp_input", "name")),
 }
