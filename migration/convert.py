@@ -1,16 +1,49 @@
 """The public ways to get a tf.data.Dataset from queue code."""
 
+from collections.abc import Callable
+from typing import Any
+
 import tensorflow as tf
 
+from migration import vectorize
 from migration.datasets import dataset_of
+from migration.lift.function import lift_function
 from tf1_queues import QueuePipeline
+from tf1_queues.stages import Stage
+
+_PREFETCHED_BATCHES = 2
 
 
 def to_dataset(pipeline: QueuePipeline, *, optimize: bool = True) -> tf.data.Dataset:
-    """The tf.data pipeline that delivers what `pipeline` delivers."""
+    """The tf.data pipeline that delivers what `pipeline` delivers.
+
+    With `optimize`, per-record work is done a batch at a time wherever that keeps its meaning.
+    """
     if not isinstance(pipeline, QueuePipeline):
         raise TypeError(
             f"to_dataset takes a QueuePipeline, not {pipeline!r}. For an old input function, "
             "use migration.from_legacy."
         )
-    return dataset_of(pipeline._stage).prefetch(2)
+    return finished(vectorize.optimize(pipeline._stage)[0] if optimize else pipeline._stage)
+
+
+def from_legacy(build: Callable[[], Any], *, optimize: bool = True) -> tf.data.Dataset:
+    """A dataset of what the TF1 input function `build` returns; lists become tuples.
+
+    `build` is called with no arguments, in a private graph. Raises `ConversionError` if its
+    pipeline has no faithful equivalent.
+    """
+    stage, graph = lift_function(build)
+    return finished(vectorize.optimize(stage, graph)[0] if optimize else stage)
+
+
+def explain(source: QueuePipeline | Callable[[], Any]) -> vectorize.Plan:
+    """What `to_dataset` or `from_legacy` does a batch at a time, and what stands in the way."""
+    if isinstance(source, QueuePipeline):
+        return vectorize.optimize(source._stage)[1]
+    return vectorize.optimize(*lift_function(source))[1]
+
+
+def finished(stage: Stage) -> tf.data.Dataset:
+    """The dataset of a last stage, working ahead as the queue runners did."""
+    return dataset_of(stage).prefetch(_PREFETCHED_BATCHES)

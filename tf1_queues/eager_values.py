@@ -42,19 +42,23 @@ def _copy(outer: tf.Tensor, inner: tf.Tensor, traced: Any) -> tf.Tensor:
             return v1.Variable(value, trainable=False, collections=local, use_resource=True).handle
     for use in inner.consumers():
         if use.type == "LookupTableFindV2":
-            return _copy_table(outer, use.get_attr("Tin"), use.get_attr("Tout"))
+            types = use.get_attr("Tin"), use.get_attr("Tout")
+            return exported_table(outer, *types, lambda rows: [each.numpy() for each in rows])
     raise ValueError(
         "decode uses a resource that was made eagerly, and queues run in a graph of their own. "
         "Create it inside decode."
     )
 
 
-def _copy_table(handle: tf.Tensor, key_type: tf.DType, value_type: tf.DType) -> tf.Tensor:
-    with _eager_mode():
+def exported_table(
+    handle: tf.Tensor, key_type: tf.DType, value_type: tf.DType, evaluate: Callable[[Any], Any]
+) -> tf.Tensor:
+    """The handle of a new table, here, that holds what the table at `handle` holds."""
+    with handle.graph.as_default() if tf.is_symbolic_tensor(handle) else _eager_mode():
         rows = tf.raw_ops.LookupTableExportV2(
             table_handle=handle, Tkeys=key_type, Tvalues=value_type
         )
-        keys, values = (column.numpy() for column in rows)
+        keys, values = evaluate(rows)
     contents = tf.lookup.KeyValueTensorInitializer(keys, values, key_type, value_type)
     # Each lookup op carries its own default, so this one is never used.
     return tf.lookup.StaticHashTable(contents, tf.zeros([], value_type)).resource_handle

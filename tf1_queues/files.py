@@ -2,7 +2,8 @@
 
 import glob
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
 
 import tensorflow as tf
 
@@ -10,6 +11,7 @@ from tf1_queues.diagnosis import explain_empty_glob, explain_missing_file, expla
 from tf1_queues.errors import PipelineError, describe
 from tf1_queues.readers import Reader, TFRecords
 from tf1_queues.records.framing import detect_compression
+from tf1_queues.stages import Producer, Read, Stage, is_endless, walk
 
 PathLike = str | os.PathLike[str]
 
@@ -46,10 +48,15 @@ def with_compression(reader: Reader, names: Sequence[str]) -> Reader:
     return TFRecords(next(iter(example_of), ""))
 
 
-def require_a_record(names: Sequence[str], reader: Reader) -> None:
+def require_records(stage: Stage, evaluate: Callable[[Any], Any] = lambda names: names) -> None:
     """Endless epochs over files with no record would wait for ever."""
-    if all(map(_is_local, names)) and (finding := explain_no_records(names, reader)):
-        raise PipelineError(describe(finding))
+    for read in walk(stage):
+        if isinstance(read, Read) and isinstance(read.source, Producer) and is_endless(read):
+            values = evaluate(read.source.values)
+            names = [] if values is None else [os.fsdecode(name) for name in values]
+            readable = names and all(map(os.path.isfile, names))
+            if readable and (finding := explain_no_records(names, read.reader)):
+                raise PipelineError(finding)
 
 
 def _expand(entry: PathLike) -> list[str]:

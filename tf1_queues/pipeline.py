@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
-from tf1_queues.files import PathLike, list_files, require_a_record, with_compression
+from tf1_queues.files import PathLike, list_files, require_records, with_compression
 from tf1_queues.options import Options
 from tf1_queues.queue_ops import build_queues
 from tf1_queues.readers import Reader, TFRecords
@@ -89,8 +89,6 @@ class QueuePipeline:
             )
         names = list_files(files)
         reader = with_compression(reader, names)
-        if num_epochs is None:
-            require_a_record(names, reader)
         producer = options.producer(np.array(names, dtype=object))
         self._set_up(options.stages_after(Read(producer, reader, bool(with_keys), num_readers)))
 
@@ -133,10 +131,11 @@ class QueuePipeline:
             yield from batches
 
     def _set_up(self, stage: Stage) -> None:
+        require_records(stage)
         self._stage = stage
         self._open_runs: dict[int, list[GraphRun]] = {}
 
     def _new_run(self) -> GraphRun:
         with tf.Graph().as_default() as graph:
             outputs, check = build_watched_queues(self._stage)
-        return GraphRun(graph, outputs, check)
+        return GraphRun(graph, outputs, check, python_may_end=False)

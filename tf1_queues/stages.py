@@ -53,11 +53,15 @@ class Read:
 
 @dataclass(frozen=True, eq=False)
 class Transform:
-    """The ops between two queues, as a function of one element, run on `threads` threads."""
+    """The ops between two queues, as a function of one element, run on `threads` threads.
+
+    If `may_end`, a py_func that raises StopIteration ends the data, as it did for a runner.
+    """
 
     source: Stage
     function: Callable[[Element], Element]
     threads: int = 1
+    may_end: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -128,3 +132,10 @@ def walk(stage: Stage) -> Iterator[Stage]:
     for source in sources_of(stage):
         yield from walk(source)
     yield stage
+
+
+def is_endless(stage: Stage) -> bool:
+    if isinstance(stage, Producer):
+        return stage.num_epochs is None
+    endless = [is_endless(source) for source in sources_of(stage)]
+    return all(endless) if isinstance(stage, Zip) else any(endless)

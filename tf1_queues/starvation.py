@@ -7,6 +7,7 @@ from typing import Any
 import tensorflow as tf
 
 from tf1_queues.errors import PipelineError
+from tf1_queues.findings import Finding
 from tf1_queues.queue_ops import build_queues
 from tf1_queues.stages import Batcher, Element, Producer, Read, Stage, Transform, walk
 from tf1_queues.topology import READ_OPS
@@ -36,11 +37,12 @@ def build_watched_queues(stage: Stage) -> tuple[Element, Callable[[Any], None] |
     def check(session: Any) -> None:
         (records, examples), done = session.run([counts, rows_done])
         if examples == 0 and records >= _RECORDS and done >= _EPOCHS * rows:
-            raise PipelineError(
+            message = (
                 f"No example reached the batcher in {done // rows} epochs ({records} records), "
-                "and the epochs are endless.\nFix: Make `keep` true, or `decode` return rows, for "
-                "at least one record."
+                "and the epochs are endless."
             )
+            fix = "Make `keep` true, or `decode` return rows, for at least one record."
+            raise PipelineError(Finding("error", "nothing-kept", message, fix))
 
     return outputs, check
 

@@ -13,7 +13,8 @@ from typing import Any
 import tensorflow as tf
 
 from tf1_queues.diagnosis import explain_failure
-from tf1_queues.errors import PipelineError, describe
+from tf1_queues.errors import PipelineError
+from tf1_queues.findings import Finding
 
 v1 = tf.compat.v1
 
@@ -28,14 +29,20 @@ class GraphRun:
     """An iterator over the values of `outputs`, whose threads live for one `with` block.
 
     `while_waiting` is called with the session whenever a batch is slow to come, and may raise.
+    If `python_may_end`, StopIteration in a py_func ends the data, as it does in TF1 programs.
     """
 
     def __init__(
-        self, graph: tf.Graph, outputs: Any, while_waiting: Callable[[Any], None] | None = None
+        self,
+        graph: tf.Graph,
+        outputs: Any,
+        while_waiting: Callable[[Any], None] | None = None,
+        python_may_end: bool = True,
     ) -> None:
         self._graph = graph
         self._outputs = outputs
         self._while_waiting = while_waiting
+        self._python_may_end = python_may_end
         self._coordinator = tf.train.Coordinator()
         self._threads: list[threading.Thread] = []
         self._failures: list[tuple[tf.Operation | None, BaseException]] = []
@@ -72,7 +79,8 @@ class GraphRun:
         if self._ended:
             raise StopIteration
         if self._session is None:
-            raise PipelineError("These batches were stopped. Read them inside their `with` block.")
+            fix = "Read them inside their `with` block."
+            raise PipelineError(Finding("error", "stopped", "These batches were stopped.", fix))
         try:
             batch = self._wait_for_batch()
         except BaseException:
@@ -102,7 +110,7 @@ class GraphRun:
             session.close()
 
     def _start_threads(self) -> None:
-        watched = _WatchedSession(self._session, self._fail)
+        watched = _WatchedSession(self._session, self._note)
         for runner in self._runners:
             self._threads += runner.create_threads(watched, self._coordinator, daemon=True)
         # Ctrl-C cannot interrupt Session.run, so the consumer waits on a thread that calls it.
@@ -119,11 +127,14 @@ class GraphRun:
             while self._requests.get():
                 self._batches.put(fetch())
         except Exception as error:
-            if not _is_end_of_data(error):
-                self._fail(None, error)
+            self._note(None, error)
             self._batches.put(_END)
 
-    def _fail(self, step: tf.Operation | None, error: BaseException) -> None:
+    def _note(self, step: tf.Operation | None, error: BaseException) -> None:
+        if isinstance(error, tf.errors.OutOfRangeError):
+            from_python = self._python_may_end and error.message.startswith("StopIteration")
+            if from_python or _END_OF_DATA.search(error.message):
+                return
         if not self._coordinator.should_stop():
             self._failures.append((step, error))
             self._coordinator.request_stop()
@@ -144,16 +155,16 @@ class GraphRun:
         if self._failures:
             step, error = self._failures[0]
             running = step or tf.nest.flatten(self._outputs, expand_composites=True)
-            self._error = PipelineError(describe(explain_failure(self._session, running, error)))
+            self._error = PipelineError(explain_failure(self._session, running, error))
             raise self._error from error
 
 
 class _WatchedSession:
-    """What the runners see as their session: it reports which step failed, and with what."""
+    """What the runners see as their session: it reports which step raised, and what."""
 
-    def __init__(self, session: Any, fail: Callable[[tf.Operation, BaseException], None]) -> None:
+    def __init__(self, session: Any, report: Callable[[tf.Operation, BaseException], None]) -> None:
         self._session = session
-        self._fail = fail
+        self._report = report
         self.run = session.run
 
     def make_callable(self, step: Any) -> Callable[[], None]:
@@ -163,12 +174,7 @@ class _WatchedSession:
             try:
                 run_step()
             except Exception as error:
-                if not _is_end_of_data(error):
-                    self._fail(getattr(step, "op", step), error)
+                self._report(getattr(step, "op", step), error)
                 raise
 
         return run_and_report
-
-
-def _is_end_of_data(error: BaseException) -> bool:
-    return isinstance(error, tf.errors.OutOfRangeError) and bool(_END_OF_DATA.search(error.message))

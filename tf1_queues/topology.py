@@ -88,7 +88,7 @@ class Topology:
         self.runners = [self._runner(each) for each in dict.fromkeys([*registered, *queue_runners])]
 
     def queue_of(self, op: tf.Operation) -> Queue | None:
-        """The queue that an enqueue, dequeue, read, close or size op uses, if the graph fixes it."""
+        """The queue that an enqueue, tap, close or size op uses, if the graph fixes it."""
         return self.queues.get(resource_of(op.inputs[1 if op.type in READ_OPS else 0]))
 
     def queues_behind(self, taps: Iterable[tf.Operation]) -> list[Queue]:

@@ -1,0 +1,50 @@
+"""`tf1-migrate run`."""
+
+from typing import Annotated
+
+import typer
+
+from migration.serve.attach import Conversion
+from tf1_queues.attachment import Attachment
+from tf1_queues.cli import run as shared
+from tf1_queues.diagnosis import Diagnosis
+from tf1_queues.findings import FindingLog
+
+Strict = Annotated[
+    bool, typer.Option("--strict", help="Stop with an error if a pipeline would stay on queues.")
+]
+NoOptimize = Annotated[
+    bool, typer.Option("--no-optimize", help="Use the literal mapping: decode record by record.")
+]
+
+
+def register(app: typer.Typer) -> None:
+    @app.command(context_settings=shared.PASS_THROUGH)
+    def run(
+        script: shared.Script,
+        args: shared.Args = None,
+        is_module: shared.IsModule = False,
+        strict: Strict = False,
+        no_optimize: NoOptimize = False,
+        python2: shared.Python2 = None,
+        verbose: shared.Verbose = False,
+        report: shared.Report = None,
+        no_diagnose: shared.NoDiagnose = False,
+    ) -> None:
+        """Run a TensorFlow 1 program, unedited, with its input served by tf.data."""
+
+        def attachments(log: FindingLog) -> list[Attachment]:
+            # The diagnosis attaches second, so that it sees the program's own fetches.
+            conversion = Conversion(log, strict=strict, optimize=not no_optimize)
+            return [conversion] if no_diagnose else [conversion, Diagnosis(log)]
+
+        shared.run_command(
+            script,
+            args,
+            is_module=is_module,
+            python2=python2,
+            verbose=verbose,
+            report=report,
+            no_diagnose=True,
+            attachments=attachments,
+        )

@@ -1,0 +1,1 @@
+"""Reads a built queue graph as stages."""

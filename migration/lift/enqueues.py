@@ -1,0 +1,71 @@
+"""Reads an enqueue op: the example that it puts in its queue, and when it does."""
+
+from dataclasses import dataclass
+
+import tensorflow as tf
+
+from migration.lift.refusal import refusal
+from migration.lift.state import is_conditional
+from tf1_queues.topology import kind_of
+
+
+@dataclass(frozen=True)
+class Enqueue:
+    """`conditions` are the tf.cond predicates around the op, outermost first."""
+
+    op: tf.Operation
+    components: tuple[tf.Tensor | tf.SparseTensor, ...]
+    conditions: tuple[tuple[tf.Tensor, bool], ...]
+    keep_rows: tf.Tensor | None
+    after: tuple[tf.Operation, ...]
+
+    @property
+    def many(self) -> bool:
+        return kind_of(self.op) == "QueueEnqueueMany"
+
+
+def read_enqueue(op: tf.Operation) -> Enqueue:
+    handle, *inputs = op.inputs
+    conditions: list[tuple[tf.Tensor, bool]] = []
+    while handle.op.type.endswith("Switch"):
+        conditions.insert(0, (handle.op.inputs[1], handle.value_index == 1))
+        handle = handle.op.inputs[0]
+    tensors = [unswitched(tensor) for tensor in inputs]
+    if any(is_conditional(tensor.op) for tensor in tensors):
+        raise refusal(op, "its example is computed inside the control flow around the enqueue")
+    tensors, keep_rows = _before_row_selection(tensors)
+    components = tuple(_before_storing(tensor) for tensor in tensors)
+    after = tuple(each for each in op.control_inputs if not is_conditional(each))
+    return Enqueue(op, components, tuple(conditions), keep_rows, after)
+
+
+def unswitched(tensor: tf.Tensor) -> tf.Tensor:
+    """A tensor as it was before it entered the branches of tf.cond."""
+    while tensor.op.type.endswith("Switch"):
+        tensor = tensor.op.inputs[0]
+    return tensor
+
+
+def _before_row_selection(tensors: list[tf.Tensor]) -> tuple[list[tf.Tensor], tf.Tensor | None]:
+    """maybe_batch with a vector keep_input picks rows by partitioning every tensor on it."""
+    if not all(t.op.type == "DynamicPartition" and t.value_index == 1 for t in tensors):
+        return tensors, None
+    cast, *others = {tensor.op.inputs[1].op for tensor in tensors}
+    if others or cast.type != "Cast":
+        return tensors, None
+    keep = cast.inputs[0]
+    if keep.dtype != tf.bool or keep.shape.rank != 1:
+        return tensors, None
+    return [tensor.op.inputs[0] for tensor in tensors], keep
+
+
+def _before_storing(tensor: tf.Tensor) -> tf.Tensor | tf.SparseTensor:
+    """A batcher stores a sparse tensor aside, perhaps under keep_input, and enqueues a handle."""
+    if tensor.op.type != "ExpandDims":
+        return tensor
+    handle = tensor.op.inputs[0].op
+    for op in [branch.op for branch in handle.inputs] if handle.type == "Merge" else [handle]:
+        if op.type in ("AddSparseToTensorsMap", "AddManySparseToTensorsMap"):
+            with op.graph.as_default():
+                return tf.SparseTensor(*(unswitched(part) for part in op.inputs))
+    return tensor

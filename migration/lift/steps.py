@@ -1,0 +1,66 @@
+"""Reads one step of a runner: what it takes from other queues, and what it computes from that."""
+
+from dataclasses import dataclass
+
+import tensorflow as tf
+
+from migration.lift.fragment import flat
+from migration.lift.outlets import Outlet, outlet_of
+from migration.lift.refusal import refusal
+from migration.lift.state import COUNTER_OPS, writers, written_variable
+from tf1_queues.stages import Element
+from tf1_queues.topology import ENQUEUE_OPS, TAP_OPS, Topology, ancestors, resource_of
+
+
+@dataclass(frozen=True)
+class Step:
+    """`outputs` as a function of `taps`, and of `counters`, the CountUpTo ops that limit epochs."""
+
+    op: tf.Operation
+    outputs: Element
+    shapes: tuple[tf.TensorShape | None, ...]
+    after: tuple[tf.Operation, ...]
+    taps: tuple[tf.Operation, ...]
+    outlets: tuple[Outlet, ...]
+    counters: tuple[tf.Operation, ...]
+    used: frozenset[str]
+
+
+def read_step(
+    op: tf.Operation,
+    outputs: Element,
+    topology: Topology,
+    shapes: tuple[tf.TensorShape | None, ...] = (),
+    after: tuple[tf.Operation, ...] = (),
+) -> Step:
+    ops = ancestors([*flat(outputs), *after], stop_at=_starts_a_stream)
+    taps = tuple(each for each in ops if each.type in TAP_OPS)
+    outlets = tuple(outlet_of(tap, topology) for tap in taps)
+    counters = tuple(each for each in ops if each.type in COUNTER_OPS)
+    used = frozenset(t.name for t in (*flat(outputs), *(t for each in ops for t in each.inputs)))
+    return Step(op, outputs, shapes, after, taps, outlets, counters, used)
+
+
+def check_nothing_else_happens(run: tf.Operation, step: Step) -> None:
+    """A thread runs `run`, which may group the enqueue with effects that `step` leaves out."""
+    covered = set(ancestors([*flat(step.outputs), *step.after]))
+    for op in ancestors([run], stop_at=covered.__contains__):
+        if op in covered or op.type in ENQUEUE_OPS or op.type.endswith(("Queue", "QueueV2")):
+            continue
+        has_effect = op.op_def.is_stateful or written_variable(op) is not None
+        if has_effect and "SparseToTensorsMap" not in op.type:
+            raise refusal(op, f"its runner also runs a {op.type} op beside the enqueue")
+
+
+def counted_range(counter: tf.Operation) -> range:
+    """The values that a CountUpTo op gives before it ends the data."""
+    variable = resource_of(counter.inputs[0])
+    initializer = counter.graph.get_operation_by_name(f"{variable.name}/Assign")
+    start = tf.get_static_value(initializer.inputs[1])
+    if start is None or writers(variable) != [counter]:
+        raise refusal(counter, f"its epoch counter {variable.name!r} is also set elsewhere")
+    return range(int(start), counter.get_attr("limit"))
+
+
+def _starts_a_stream(op: tf.Operation) -> bool:
+    return op.type in TAP_OPS or op.type in COUNTER_OPS

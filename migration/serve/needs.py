@@ -1,0 +1,48 @@
+"""What one Session.run call asks of the served queues."""
+
+from collections import Counter
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import tensorflow as tf
+
+from migration.lift.state import written_variable
+from migration.serve.handoff import HandOff
+from migration.serve.served_graph import ServedGraph
+from migration.serve.streams import Stream
+from tf1_queues.topology import CLOSE_OPS, ENQUEUE_OPS, TAP_OPS, ancestors, resource_of
+
+
+@dataclass(frozen=True)
+class Needs:
+    """`streams` gives a tap of each; `for_data` are those that do more than feed summaries."""
+
+    taps: list[tf.Operation]
+    streams: dict[Stream, tf.Operation]
+    for_data: set[Stream]
+    elements: Counter[HandOff]
+    enqueues: list[tf.Operation]
+    closes: list[tf.Operation]
+    writes: dict[tf.Operation, tf.Operation]
+
+
+def needs_of(served: ServedGraph, wanted: Sequence[Any], fed: Collection[str]) -> Needs:
+    ops = ancestors(wanted, fed=fed, stop_at=served.streams.__contains__)
+    taps = [op for op in ops if op.type in TAP_OPS]
+    streams = {served.streams[tap]: tap for tap in taps if tap in served.streams}
+    for_data = set(streams)
+    if any(stream.side for stream in streams):
+        data = ancestors(wanted, fed=fed, stop_at=lambda op: op in taps or "Summary" in op.type)
+        for_data = {served.streams[op] for op in data if op in served.streams}
+    elements: Counter[HandOff] = Counter()
+    for handoff, count in (served.handoffs[tap] for tap in taps if tap in served.handoffs):
+        elements[handoff] += count
+
+    def on_served_queues(types: Collection[str]) -> list[tf.Operation]:
+        found = (op for op in ops if op.type in types)
+        return [op for op in found if resource_of(op.inputs[0]) in served.served_queues]
+
+    writes = {variable: op for op in ops if (variable := written_variable(op)) is not None}
+    enqueues, closes = on_served_queues(ENQUEUE_OPS), on_served_queues(CLOSE_OPS)
+    return Needs(taps, streams, for_data, elements, enqueues, closes, writes)

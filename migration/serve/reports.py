@@ -1,0 +1,52 @@
+"""What `tf1-migrate run` tells the user."""
+
+import tensorflow as tf
+
+from migration.serve.streams import Stream
+from tf1_queues import stages
+from tf1_queues.findings import Finding
+from tf1_queues.places import place_of
+
+
+def converted(stream: Stream, tap: tf.Operation) -> Finding:
+    parts = dict.fromkeys(filter(None, map(_name_of, stages.walk(stream.stage))))
+    message = f"Converted to tf.data: {' -> '.join(parts)}."
+    if stream.plan and (stream.plan.batched or stream.plan.per_record):
+        message += "".join(f"\n  {line}" for line in str(stream.plan).splitlines())
+    return Finding("note", "converted", message, "", *place_of(tap))
+
+
+def read_twice(tap: tf.Operation, for_summaries: bool) -> Finding:
+    if for_summaries:
+        message = (
+            "Summaries of records before the batcher read their own copy of the data. On queues, "
+            "each one took a record away from training."
+        )
+        return Finding("note", "summary-copy", message, "", *place_of(tap))
+    return Finding(
+        "warning",
+        "read-twice",
+        "The program fetches from this reader or queue and also from a queue that is filled from "
+        "it. On queues each record went to just one of them, by chance; now both get every record.",
+        "Fetch only what comes out of the last batcher, or build a pipeline for each use.",
+        *place_of(tap),
+    )
+
+
+def _name_of(stage: stages.Stage) -> str:
+    match stage:
+        case stages.Producer():
+            epochs = stage.num_epochs or "endless"
+            return f"{'shuffled ' * stage.shuffle}producer (epochs: {epochs})"
+        case stages.Read():
+            return type(stage.reader).__name__
+        case stages.Batcher():
+            steps = [
+                "filter" * stage.keep,
+                f"shuffle({stage.capacity})" * stage.shuffle,
+                f"batch({stage.batch_size})" * (stage.batch_size is not None),
+            ]
+            return " -> ".join(filter(None, steps))
+        case stages.Transform():
+            return ""
+    return type(stage).__name__.lower()

@@ -1,0 +1,91 @@
+"""An iterator in the program's graph, which stands in for the taps of one outlet."""
+
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import tensorflow as tf
+
+from migration import vectorize
+from migration.convert import finished
+from migration.datasets import dataset_of
+from migration.datasets.elements import of_element
+from migration.lift.fragment import flat
+from migration.serve.editing import editing
+from tf1_queues.stages import Shared, Stage, walk
+from tf1_queues.topology import Queue
+
+v1 = tf.compat.v1
+
+
+class Stream:
+    """`queues` are those whose elements it uses up; `feeders` are the streams that it shares.
+
+    A `side` stream serves taps that runners use too, in case the program fetches from them. Its
+    dataset is built only then, so it is told the `dtypes` of its flat tensors.
+    """
+
+    def __init__(
+        self,
+        stage: Stage,
+        queues: Sequence[Queue],
+        *,
+        optimize: bool,
+        side: bool = False,
+        dtypes: Sequence[tf.DType] = (),
+    ) -> None:
+        self.stage, self.queue, self.side = stage, queues[0], side
+        self.queues = {queue.op for queue in queues}
+        self.graph = self.queue.op.graph
+        self.plan: vectorize.Plan | None = None
+        self._optimize = optimize and not side
+        takes = [each.take for each in walk(stage) if isinstance(each, Shared)]
+        self.feeders = [take.stream for take in takes if isinstance(take, _Take)]
+        with self.editing():
+            if side:
+                unknown = tuple(tf.TensorShape(None) for _ in dtypes)
+                self.iterator = v1.data.Iterator.from_structure(tuple(dtypes), unknown)
+            else:
+                self.iterator = v1.data.make_initializable_iterator(self._dataset())
+
+    def editing(self) -> AbstractContextManager[None]:
+        return editing(self.graph, self.queue.op.device)
+
+    def take(self) -> list[tf.Tensor]:
+        """New tensors that each run fills with the next element."""
+        with self.editing():
+            return flat(self.iterator.get_next())
+
+    def part(self) -> Shared:
+        return Shared(_Take(self))
+
+    @cached_property
+    def initializer(self) -> tf.Operation:
+        if not self.side:
+            return self.iterator.initializer
+        with self.editing():
+            dataset = self._dataset()
+            flattened = dataset.map(of_element(lambda element: tuple(flat(element)), dataset))
+            return self.iterator.make_initializer(flattened)
+
+    def _dataset(self) -> tf.data.Dataset:
+        if self.feeders:
+            # Working ahead would take elements that another consumer is waiting for.
+            options = tf.data.Options()
+            options.autotune.enabled = False
+            options.experimental_optimization.apply_default_optimizations = False
+            return dataset_of(self.stage).with_options(options)
+        stage = self.stage
+        if self._optimize:
+            stage, self.plan = vectorize.optimize(stage, self.graph)
+        return finished(stage)
+
+
+@dataclass(frozen=True)
+class _Take:
+    stream: Stream
+
+    def __call__(self) -> Any:
+        return self.stream.iterator.get_next_as_optional()

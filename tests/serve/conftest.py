@@ -1,0 +1,1 @@
+from tests.lift.conftest import data  # noqa: F401
