@@ -104,6 +104,16 @@ def test_folders_are_classes_and_strays_are_left_out(tmp_path):
         records.write_folder(tmp_path / "in", tmp_path / "other")
 
 
+def test_output_inside_the_source_is_not_a_class(tmp_path):
+    save(tmp_path / "dog/a.png", noise())
+    for _ in range(2):
+        assert records.write_folder(tmp_path, tmp_path / "built/a", force=True).classes == {
+            "dog": 0
+        }
+    with pytest.raises(ValueError, match="image_feature must be a name not already in use"):
+        records.write_folder(tmp_path, tmp_path / "b", image_feature="label")
+
+
 def test_numbered_folders_keep_their_numbers(tmp_path):
     for name in ("2", "10"):
         save(tmp_path / "in" / name / "a.png", noise())

@@ -76,7 +76,7 @@ class ImageFeature:
 
 def _is_image(shape: tuple[int | None, ...]) -> bool:
     sides = [size for size in shape if size is None or size > 4]
-    return len(sides) == 2 and len(shape) <= 3
+    return (len(sides) == 2 and len(shape) <= 3) or (len(shape) == 3 and shape[2] in (1, 3, 4))
 
 
 def _shown(pixels: np.ndarray) -> Image.Image:

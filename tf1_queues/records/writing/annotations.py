@@ -13,13 +13,12 @@ from tf1_queues.records.writing.entries import Entries, Entry
 from tf1_queues.records.writing.image_files import Picture, read_picture
 from tf1_queues.records.writing.images import StoredImage, store_image
 from tf1_queues.records.writing.labels import Labels
-from tf1_queues.records.writing.options import Options, StrPath
+from tf1_queues.records.writing.options import BOX_FEATURES, Options, StrPath
 from tf1_queues.records.writing.problems import BadInputError, excerpt
 from tf1_queues.records.writing.rows import Job, Row, Value
 from tf1_queues.records.writing.run import Source, Written, run
 from tf1_queues.records.writing.text import NUMBER
 
-_BOX_FEATURES = ("bbox/xmins", "bbox/ymins", "bbox/xmaxs", "bbox/ymaxs", "image/classes")
 _PER_BOX = Field("int64", "int64", (None,), "sparse")
 _BOX_FORM = "write each box as xmin,ymin,xmax,ymax,class in pixels, with a point for decimals"
 _SLACK = 1  # Tools that count pixels from 1 overshoot by this much.
@@ -73,7 +72,7 @@ def _build(entries: Entries, entry: Entry, labels: Labels, options: Options) -> 
         options.image_feature or "image/image": image.value("image/shape"),
         "image/shape": Value(Field("int64", "int64", (3,)), image.shape),
     }
-    for column, name in enumerate(_BOX_FEATURES):
+    for column, name in enumerate(BOX_FEATURES):
         values[name] = Value(_PER_BOX, [box[column] for box in kept])
     return Row(values, findings)
 

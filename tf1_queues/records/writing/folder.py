@@ -39,6 +39,9 @@ def write_folder(
     if not total:
         found = f", only {some(strays, 3)}" if strays else ""
         raise BadInputError(f"the folder holds no images{found}", file=str(top))
+    # A subfolder of other files, such as notes or earlier output, must not shift the labels.
+    holding_strays = {_class_of(top / stray, top) for stray in strays}
+    counts = {name: n for name, n in counts.items() if n or name not in holding_strays}
     labels = Labels(classes)
     if not classes and any(counts.values()):
         labels.classes = _numbered(list(counts))

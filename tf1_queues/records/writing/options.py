@@ -8,6 +8,10 @@ from typing import Any
 StrPath = str | os.PathLike[str]
 Size = tuple[int, int]
 
+BOX_FEATURES = ("bbox/xmins", "bbox/ymins", "bbox/xmaxs", "bbox/ymaxs", "image/classes")
+_TAKEN = ("label", "height", "width", "depth", "image/shape", *BOX_FEATURES)
+_MOST_PIXELS = 2**29
+
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
@@ -34,6 +38,9 @@ class Options:
         self._check("compression", self.compression in ("", "GZIP", "ZLIB"), "GZIP, ZLIB or none")
         size = "a width and a height, each at least 1"
         self._check("resize", self.resize is None or _is_size(self.resize), size)
+        fits = not self.resize or self.resize[0] * self.resize[1] <= _MOST_PIXELS
+        self._check("resize", fits, "small enough for a 2 GiB record")
+        self._check("image_feature", self.image_feature not in _TAKEN, "a name not already in use")
         crop = self.center_crop
         self._check("center_crop", isinstance(crop, bool) or _is_size(crop), f"True, or {size}")
         encodings = ("uint8", "float32", "png", "jpeg")
