@@ -1,0 +1,60 @@
+"""`tf1-migrate port`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from migration.rewrite.console import Dialect, Paths, counted, fail, with_progress
+
+
+def port(
+    paths: Paths,
+    write: Annotated[bool, typer.Option("--write", help="Change the files in place.")] = False,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="Write a ported copy into this folder.")
+    ] = None,
+    python2: Dialect = None,
+) -> None:
+    """Rewrite queue pipelines as tf.data, and print the diff. None of the code is run.
+
+    Exits with 0 if everything was ported, 1 if something was left, and 2 on wrong usage or a
+    file that cannot be read.
+    """
+    from migration.rewrite.files import UsageError, copy_to, write_all
+    from migration.rewrite.plan import diff_of, make_plan, needs_attention
+
+    if write and out:
+        fail("--write and --out cannot be used together")
+    try:
+        is_written = write or out is not None
+        plan = make_plan(paths, python2=python2, ported_lines=is_written, track=with_progress)
+        if write:
+            write_all(plan.changed)
+        elif out:
+            copy_to(out, paths, plan.changed)
+    except (UsageError, OSError) as error:
+        fail(error)
+    if not is_written:
+        sys.stdout.buffer.write(diff_of(plan))
+        sys.stdout.flush()
+    left = [pipeline.finding() for pipeline in plan.pipelines if pipeline.reason]
+    remarks = [obstacle.finding for obstacle in plan.obstacles if needs_attention(obstacle)]
+    unfixed = [o for o in plan.obstacles if not o.fixed_by_port and o.finding.severity == "error"]
+    for finding in [*plan.notes, *remarks, *left, *plan.unreadable]:
+        print(finding, file=sys.stderr)
+    summary = [
+        f"{len(plan.pipelines) - len(left)} of {counted(len(plan.pipelines), 'pipeline')} ported",
+        f"{counted(len(plan.changed), 'file')} {'changed' if is_written else 'to change'}",
+        *([f"{counted(len(unfixed), 'other obstacle')} left"] if unfixed else []),
+        *([f"{counted(len(plan.unreadable), 'file')} not read"] if plan.unreadable else []),
+    ]
+    print(f"{', '.join(summary)}.", file=sys.stderr)
+    if plan.changed and not is_written:
+        print("Apply with --write, or write a copy with --out DIR.", file=sys.stderr)
+    raise typer.Exit(2 if plan.unreadable else 1 if left or unfixed else 0)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(port)

@@ -1,0 +1,1 @@
+"""Questions about a program that can be answered from its source."""

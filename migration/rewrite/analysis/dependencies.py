@@ -1,0 +1,228 @@
+"""What a tensor is computed from, and what a piece of code calls."""
+
+import ast
+from collections.abc import Iterable, Iterator
+
+from migration.rewrite.analysis.bindings import is_in_place, variable_of
+from migration.rewrite.analysis.calls import arguments_for, arguments_in, callees
+from migration.rewrite.analysis.members import stores_of
+from migration.rewrite.analysis.values import definitions, imported, origins, remembered
+from migration.rewrite.analysis.vocabulary import (
+    BATCHERS,
+    LIBRARY_STAGES,
+    PRODUCERS,
+    QUEUES,
+    READERS,
+    constructs_of,
+    effect_of,
+)
+from migration.rewrite.markers import is_element
+from migration.rewrite.project import Project
+from migration.rewrite.syntax import (
+    FUNCTIONS,
+    SEQUENCES,
+    Node,
+    ancestors,
+    last_name,
+    returns_of,
+    scope_of,
+    self_of,
+    statement_of,
+    within,
+)
+
+_STATIC = {"shape", "get_shape", "dtype"}
+Context = tuple[tuple[Node, Node], ...]  # The calls entered so far, each with its function.
+
+
+def stages_of(project: Project, value: Node) -> list[Node]:
+    """The calls that may have made `value`, where it is a queue or a reader."""
+    made = (each for each in origins(project, value) if isinstance(each, ast.Call))
+    return [call for call in made if constructs_of(project, call)]
+
+
+def is_draw(project: Project, call: Node) -> bool:
+    """Whether each evaluation of `call` takes a new record or batch."""
+    if not isinstance(call, ast.Call):
+        return False
+    if is_element(call):
+        return True
+    made = constructs_of(project, call)
+    if made:
+        return bool(made & {*BATCHERS, *LIBRARY_STAGES, "slice_input_producer"})
+    method = call.func.attr if isinstance(call.func, ast.Attribute) else ""
+    if method.startswith("dequeue"):
+        return not callees(project, call)
+    if method in ("read", "read_up_to") and (call.args or call.keywords):
+        parts = [call.func.value, *call.args[:1], *(k.value for k in call.keywords)]  # type: ignore[attr-defined]
+        stages = {*READERS, *PRODUCERS, *QUEUES}
+        known = (constructs_of(project, s) for part in parts for s in stages_of(project, part))
+        return not callees(project, call) and any(each & stages for each in known)
+    return False
+
+
+def assigned(project: Project, binding: Node) -> list[Node]:
+    """The expressions that give a stored or changed variable its value."""
+    statement = statement_of(binding)
+    controls = [
+        item.context_expr
+        for above in ancestors(binding)
+        if isinstance(above, ast.With)
+        for item in above.items
+        if last_name(getattr(item.context_expr, "func", None)) == "control_dependencies"
+    ]
+    top = binding
+    while isinstance(top.parent, (*SEQUENCES, ast.Starred)) and not is_in_place(binding):
+        top = top.parent
+    holder = top.parent
+    if is_in_place(binding):
+        return [*controls, getattr(statement, "value", None) or holder]
+    if isinstance(holder, ast.For | ast.comprehension):
+        return [holder.iter]
+    if isinstance(holder, ast.withitem):
+        return [holder.context_expr]
+    if isinstance(holder, ast.AugAssign):
+        return [holder.value, binding]
+    value = getattr(holder, "value", None)
+    if binding.parent is top and isinstance(value, SEQUENCES) and len(value.elts) == len(top.elts):
+        value = value.elts[top.elts.index(binding)]
+    return [*controls, value] if value else []
+
+
+@remembered
+def inputs_of(project: Project, start: Node) -> Iterable[Node]:
+    """The calls, and parameters that nothing fills, on which the value of `start` may depend.
+
+    The search stops at draws, at variables and at values fetched from a session.
+    """
+    pending: list[tuple[Node, Context, int | None]] = [(start, (), None)]
+    seen = set()
+    while pending:
+        step = pending.pop()
+        node, context, index = step
+        key = (node, context[:1], context[-1:], index)
+        if key in seen:
+            continue
+        seen.add(key)
+        if isinstance(node, ast.Call):
+            yield node
+        elif isinstance(node, ast.arg) and not arguments_for(project, node):
+            named = self_of(scope_of(node)) is not node and isinstance(node.parent.parent, FUNCTIONS)  # type: ignore[attr-defined]
+            yield from [node] if named and not context else []
+        pending += _steps_back(project, node, context, index)
+
+
+def _steps_back(
+    project: Project, node: Node, context: Context, index: int | None
+) -> Iterator[tuple[Node, Context, int | None]]:
+    """`index`, if given, says that only that item of the value matters."""
+    if isinstance(node, ast.Name | ast.Attribute):
+        if last_name(node) in _STATIC and isinstance(node, ast.Attribute):
+            return
+        is_name = isinstance(node, ast.Name)
+        found = definitions(project, node) if is_name else stores_of(project, node)
+        if not is_name and any(map(is_set_from_outside, found)):
+            found = []  # The object's own history has these stores, and in their right context.
+        for binding in found:
+            yield from _from_binding(project, binding, _context_at(binding, context))
+        if not is_name and not any(not is_in_place(binding) for binding in found):
+            yield node.value, context, None  # type: ignore[union-attr]
+    elif isinstance(node, ast.arg):
+        function = node.parent.parent  # type: ignore[attr-defined]
+        if context and context[-1][1] is function:
+            given = arguments_in(project, context[-1][0], node)
+            yield from ((argument, context[:-1], None) for argument in given)
+        elif self_of(function) is not node:
+            yield from ((argument, (), None) for argument in arguments_for(project, node))
+    elif isinstance(node, ast.Call):
+        yield from _from_call(project, node, context, index)
+    elif isinstance(node, SEQUENCES) and index is not None and index < len(node.elts):
+        yield node.elts[index], context, None
+    else:
+        parts = (c for c in ast.iter_child_nodes(node) if hasattr(c, "parent"))
+        yield from ((part, context, None) for part in parts if not isinstance(part, ast.arguments))
+
+
+def is_set_from_outside(store: Node) -> bool:
+    """Whether `store` is `x.name = ...` for an `x` other than `self`."""
+    return isinstance(store, ast.Attribute) and variable_of(store, scope_of(store)) is None
+
+
+def _from_binding(
+    project: Project, binding: Node, context: Context
+) -> Iterator[tuple[Node, Context, int | None]]:
+    if isinstance(binding, ast.arg):
+        yield binding, context, None
+    elif isinstance(binding, ast.alias):
+        for target in imported(project, binding):
+            yield from [] if target is binding else _from_binding(project, target, ())
+    elif isinstance(binding, FUNCTIONS):  # Passed as a value, to tf.cond for one.
+        yield from ((value, context, None) for value in returns_of(binding))
+    elif isinstance(binding, ast.Name | ast.Attribute):
+        target = binding.parent  # type: ignore[union-attr]
+        unpacked = isinstance(target, SEQUENCES) and isinstance(target.parent, ast.Assign)  # type: ignore[union-attr]
+        for value in assigned(project, binding):
+            whole = unpacked and value is target.parent.value
+            yield value, context, target.elts.index(binding) if whole else None
+
+
+def _from_call(
+    project: Project, call: Node, context: Context, index: int | None
+) -> Iterator[tuple[Node, Context, int | None]]:
+    effect = effect_of(project, call)
+    if is_draw(project, call) or effect in ("session", "variable", "table", "placeholder"):
+        return
+    functions = [f for f in callees(project, call) if getattr(f, "name", "") != "__init__"]
+    for function in functions:
+        if len(context) < 12 and all(function is not entered for _, entered in context):
+            inner = (*context, (call, function))
+            yield from ((value, inner, index) for value in returns_of(function))
+    if not functions:
+        parts = [call.func, *call.args, *call.keywords]
+        yield from ((p, context, None) for p in parts if not _runs_as_python(project, p))
+
+
+def _runs_as_python(project: Project, node: Node) -> bool:
+    """Whether `node` is the function given to tf.py_func, whose body builds no graph."""
+    node = node.parent if isinstance(node.parent, ast.keyword) else node
+    call = node.parent
+    if not isinstance(call, ast.Call) or last_name(call.func) in ("Print", "print"):
+        return False
+    is_first = call.args[:1] == [node] or getattr(node, "arg", "") == "func"
+    return is_first and effect_of(project, call) == "python"
+
+
+def _context_at(binding: Node, context: Context) -> Context:
+    """Leave the calls that do not enclose `binding`."""
+    while context and not within(binding, context[-1][1]):
+        context = context[:-1]
+    return context
+
+
+def draws_of(project: Project, value: Node) -> list[Node]:
+    return [node for node in inputs_of(project, value) if is_draw(project, node)]
+
+
+def is_random(project: Project, value: Node) -> bool:
+    return any(effect_of(project, call) == "random" for call in inputs_of(project, value))
+
+
+def is_per_record(project: Project, value: Node) -> bool:
+    return bool(draws_of(project, value)) or is_random(project, value)
+
+
+def calls_under(project: Project, code: Iterable[Node]) -> list[Node]:
+    """Every call that running `code` may make, in the project's functions too."""
+    pending, seen, found = list(code), set(), []
+    while pending:
+        node = pending.pop()
+        if node in seen or _runs_as_python(project, node):
+            continue
+        seen.add(node)
+        pending += [child for child in ast.iter_child_nodes(node) if hasattr(child, "parent")]
+        if isinstance(node, ast.Call):
+            found.append(node)
+            pending += callees(project, node)
+        elif isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
+            pending += [each for each in origins(project, node) if isinstance(each, FUNCTIONS)]
+    return found

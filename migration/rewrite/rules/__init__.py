@@ -1,0 +1,1 @@
+"""One rewrite a file. `migration.rewrite.steps` explains how they fit together."""
