@@ -10,6 +10,7 @@ from migration.rewrite.modernize.rules import (
     old_arguments,
     removed_methods,
     removed_names,
+    reverse_flags,
     tensorflow_import,
     tensorflow_names,
     version_checks,
@@ -30,6 +31,7 @@ TENSORFLOW_RULES = (
     version_checks,
     tensorflow_names,
     old_arguments,
+    reverse_flags,
     tensorflow_import,
 )
 
@@ -90,7 +92,10 @@ class Modernizer:
     def _repair_tensorflow(self, file: TensorFlowFile) -> None:
         # Judged on the original texts, since a ported pipeline has some of the same signs.
         path = file.source.path
-        if not is_version2(self._tree.text(path), self._tree.program_texts(path)):
+        program = self._tree.program_texts(path)
+        if not any("tensorflow" in text for text in (file.source.text, *program)):
+            return  # Keras alone.
+        if not is_version2(self._tree.text(path), program):
             for rule in TENSORFLOW_RULES:
                 rule.apply(file)
             file.write_imports()

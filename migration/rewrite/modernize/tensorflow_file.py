@@ -82,15 +82,18 @@ class TensorFlowFile:
 
     def _add(self, dotted: str, name: str) -> str:
         if dotted not in self.added:
-            names = self.source.names
-            for alias in names.nodes(ast.alias):
-                is_top = names.parent(names.parent(alias)) is names.tree
-                is_kept = path_of(dotted) is None or alias not in self.source.imports
-                if is_top and is_kept and names.imported(alias) == dotted and dotted != V1:
-                    if names.bindings(bound_name(alias), names.tree) == [alias]:
-                        return bound_name(alias)
+            if dotted != V1 and (existing := self._imported_as(dotted)):
+                return existing
             self.added[dotted] = self.source.header.free_name(name)
         return self.added[dotted]
+
+    def _imported_as(self, dotted: str) -> str | None:
+        names = self.source.names
+        for alias in names.nodes(ast.alias):
+            is_kept = names.bound_to(alias) == dotted and alias not in self.source.imports
+            if is_kept and names.bindings(bound_name(alias), names.tree) == [alias]:
+                return bound_name(alias)
+        return None
 
     def first_import_line(self) -> int:
         """Set-up such as `os.environ` lines stays above the first import of TensorFlow."""
@@ -108,7 +111,6 @@ class TensorFlowFile:
         statements = sorted((import_statement(d, name, as_module=d == V1) for d, name in added))
         line, rank = self.first_import_line(), 3
         first = self.source.names.parent(self.aliases[0]) if self.aliases else None
-        if first and first.lineno == line and len(first.names) == 1:
-            if self.binds_root(first.names[0]):  # Below `import tensorflow as tf` reads better.
-                line, rank = first.end_lineno + 1, -2
+        if first and first.lineno == line and all(map(self.binds_root, first.names)):
+            line, rank = first.end_lineno + 1, -2  # Below `import tensorflow as tf` reads better.
         self.source.edits.insert_lines(line, statements[::-1], rank=rank)

@@ -44,9 +44,9 @@ def put(namespace: dict[str, Any], name: str, value: Any, undo: ExitStack) -> No
 
 
 def _asked_by_user() -> bool:
-    """Whether the caller of our caller is the user's code, or text that it evaluates."""
+    """Whether the caller of our caller is the user's code, or was made from it at run time."""
     filename = sys._getframe(2).f_code.co_filename
-    return filename == "<string>" or is_user_file(filename)
+    return filename == "<string>" or "__autograph_generated" in filename or is_user_file(filename)
 
 
 def _answer_removed_names(name: str, module: ModuleType, report: Report, undo: ExitStack) -> None:
@@ -95,14 +95,14 @@ def _put_in_class(owner: type, name: str, value: Any, undo: ExitStack) -> None:
 
 
 def _restore_numpy_calls(numpy: Any, report: Report, undo: ExitStack) -> None:
-    """`fromstring` is still there, but has lost its binary mode."""
+    """`fromstring` is still there, but its binary mode now raises, so no library relies on it."""
     current = numpy.fromstring
 
     @wraps(current)
     def fromstring(
         string: Any, dtype: Any = float, count: int = -1, sep: str = "", **rest: Any
     ) -> Any:
-        if sep or not _asked_by_user():
+        if sep:
             return current(string, dtype, count, sep=sep, **rest)
         report("numpy.fromstring restored for binary data")
         return REMOVED["numpy.fromstring"].load()(string, dtype, count)

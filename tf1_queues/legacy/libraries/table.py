@@ -62,7 +62,7 @@ REMOVED: dict[str, Removed] = {
         "numpy.NINF": "-numpy.inf",
         "numpy.lib.pad": "numpy.pad",
         **_moved("scipy", "numpy", _NUMPY_IN_SCIPY),
-        **_moved("scipy", "numpy.emath", "log log2 log10 power sqrt"),
+        **_moved("scipy", "numpy.lib.scimath", "log log2 log10 power sqrt"),
         **_moved("scipy.misc", f"{_HERE}.images", _IMAGES),
         **_moved("scipy.misc", "scipy.special", "comb factorial factorial2 logsumexp"),
         "scipy.ndimage.imread": f"{_HERE}.images.imread",

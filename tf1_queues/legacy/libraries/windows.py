@@ -27,6 +27,7 @@ WINDOW_CALLS = [
 ]
 KEY_CALLS = ("waitKey", "waitKeyEx", "pollKey")
 _NO_KEY = -1
+MOST_FRAMES = 10_000  # A loop that waits for a key must not fill the disk.
 
 
 def has_display(cv2: Any) -> bool:
@@ -37,8 +38,8 @@ def has_display(cv2: Any) -> bool:
 
 
 def replace_windows(cv2: Any, folder: Path, undo: ExitStack) -> None:
-    # The package imports its native module under the same name, before it is whole.
-    if not hasattr(cv2, "imshow") or has_display(cv2):
+    # While it sets OpenCV_LOADER, the package is loading its native module under the same name.
+    if hasattr(sys, "OpenCV_LOADER") or not hasattr(cv2, "imshow") or has_display(cv2):
         return
     namespace = vars(cv2)
     put(namespace, "imshow", _FrameSaver(cv2, folder).imshow, undo)
@@ -52,20 +53,28 @@ class _FrameSaver:
     def __init__(self, cv2: Any, folder: Path) -> None:
         self._cv2, self._folder = cv2, folder
         self._numbers: count[int] | None = None
+        self._shown = 0
 
     def imshow(self, winname: str, mat: Any) -> None:
         pixels = _as_shown(mat.get() if isinstance(mat, self._cv2.UMat) else mat)
+        self._shown += 1
+        if self._shown == MOST_FRAMES + 1:
+            self._say(f"cv2.imshow has saved {MOST_FRAMES} frames, and saves no more")
+        if self._shown > MOST_FRAMES:
+            return
         _, png = self._cv2.imencode(".png", pixels)
         if self._numbers is None:
             self._numbers = self._start()
         window = re.sub(r"[^\w.-]+", "_", winname)[:60]
         (self._folder / f"{next(self._numbers):06d}-{window}.png").write_bytes(png.tobytes())
 
+    def _say(self, message: str) -> None:
+        fix = "to see windows, set DISPLAY; until then cv2.waitKey returns at once, with no key"
+        print(Finding("note", "no-display", message, fix, *caller_place()), file=sys.stderr)
+
     def _start(self) -> "count[int]":
         self._folder.mkdir(parents=True, exist_ok=True)
-        message = f"there is no display, so cv2.imshow saves its frames in {self._folder}"
-        fix = "to see windows, set DISPLAY; until then cv2.waitKey returns at once"
-        print(Finding("note", "no-display", message, fix, *caller_place()), file=sys.stderr)
+        self._say(f"there is no display, so cv2.imshow saves its frames in {self._folder}")
         earlier = (re.match(r"\d+(?=-)", name) for name in os.listdir(self._folder))
         return count(max((int(number[0]) for number in earlier if number), default=0) + 1)
 

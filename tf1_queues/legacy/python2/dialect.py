@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 PORTED_MARK = "# Ported from Python 2: this file is Python 3."
+_AT_PYTHON2 = re.compile("Missing parentheses|leading zeros|multiple exception|inconsistent use")
 _PYTHON3_NODES = (
     ast.JoinedStr,
     ast.AnnAssign,
@@ -46,8 +47,10 @@ def parse(text: str, path: str | Path = "<source>") -> ast.Module:
         warnings.simplefilter("ignore")
         try:
             return ast.parse(text.encode("utf-8", "replace").decode(), str(path))
-        except ValueError as error:  # Null bytes, before Python 3.12.
-            raise SyntaxError(str(error), (str(path), 1, 1, "")) from None
+        except (SyntaxError, ValueError) as error:
+            if getattr(error, "filename", None):
+                raise
+            raise SyntaxError(error.args[0], (str(path), 1, 1, "")) from None  # Null bytes.
 
 
 def parse_either(text: str, path: Path) -> tuple[ast.Module, Evidence | None]:
@@ -61,9 +64,9 @@ def parse_either(text: str, path: Path) -> tuple[ast.Module, Evidence | None]:
             converted = convert_syntax(text, path)
             tree = parse(converted.text, path)
         except SyntaxError as python2_error:
-            # The reading that got further is the likelier one, and points at the real mistake.
+            # If Python 3 stopped at Python 2's syntax, the real mistake lies further on.
             further = (python2_error.lineno or 0) > (error.lineno or 0)
-            raise (python2_error if further else error) from None
+            raise (python2_error if further and _AT_PYTHON2.match(error.msg) else error) from None
         if not converted.changes:
             raise
         refused = error.lineno or 0

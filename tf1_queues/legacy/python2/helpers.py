@@ -89,6 +89,11 @@ def text_or_bytes(data: bytes) -> Any:
         return data
 
 
+def as_text(value: Any) -> Any:
+    """Bytes as text, since Python 2 found b'a' equal to 'a'."""
+    return text_or_bytes(value) if isinstance(value, bytes) else value
+
+
 def old_str(value: Any) -> Any:
     """Python 2's `str`, which never turned bytes into "b'...'"."""
     return text_or_bytes(bytes(value)) if isinstance(value, (bytes, bytearray)) else str(value)

@@ -8,6 +8,7 @@ from tf1_queues.legacy.python2.rules import (
     classes,
     differences,
     division,
+    doubtful_version,
     exceptions,
     files,
     library_calls,
@@ -16,6 +17,7 @@ from tf1_queues.legacy.python2.rules import (
     print_to_stream,
     relative_imports,
     rounding,
+    scopes,
     sorting,
     standard_library,
     strings,
@@ -23,7 +25,16 @@ from tf1_queues.legacy.python2.rules import (
 )
 
 # These mend only what would fail on Python 3, so they are safe in any program.
-NAME_RULES = (builtin_names, methods, standard_library, library_calls, print_to_stream)
+NAME_RULES = (
+    builtin_names,
+    methods,
+    standard_library,
+    files,
+    library_calls,
+    print_to_stream,
+    scopes,
+    doubtful_version,
+)
 PYTHON2_RULES = (
     tuple_parameters,
     relative_imports,
@@ -31,7 +42,6 @@ PYTHON2_RULES = (
     rounding,
     lists,
     strings,
-    files,
     classes,
     sorting,
     exceptions,
@@ -45,6 +55,7 @@ _WORDS = {
     *methods.METHODS,
     "setdefaultencoding",
     "pilutil",
+    "global",
 } - {"file", "next"}
 _FORMS = re.compile(
     r"\.next\s*\(\s*\)|(?<![\w.])(?:file|apply)\s*\(|, file\)|print\s*>>|import\s*\*"

@@ -48,17 +48,18 @@ class ImportGraph:
         """Yield the script and the modules it reaches, and whether each came from a package."""
         script = script.resolve()
         folders = list(dict.fromkeys([script.parent, *(p.resolve() for p in search_path)]))
+        folders += self.file(script).folders
         reached = [(script, False)]
         seen = set(reached)
         for path, in_package in reached:
             yield path, in_package
-            file = self.file(path)
-            folders += [folder for folder in file.folders if folder not in folders]
-            for level, dotted in file.imports:
+            for level, dotted in self.file(path).imports:
                 for module in self._resolve(path, in_package, level, dotted, folders):
                     if module not in seen:
                         seen.add(module)
                         reached.append(module)
+                        # A module may exist only to set sys.path for the imports after it.
+                        folders += [f for f in self.file(module[0]).folders if f not in folders]
 
     def _resolve(
         self, importer: Path, in_package: bool, level: int, dotted: str, folders: list[Path]

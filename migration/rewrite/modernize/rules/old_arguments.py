@@ -23,7 +23,7 @@ def apply(file: TensorFlowFile) -> None:
                 _use_keywords(source, call, renamed.parameters, renamed.keywords, keep=2)
     is_old_file = any(path in file.references for path in tables.RENAMED)
     for path, old in tables.OLD_CALLS.items():
-        for call in file.calls(path):
+        for call in file.calls(path) if old.sign != "axis flags" else ():
             is_old = _is_old_order(source, call, old)
             if is_old is None and is_old_file:
                 message = (

@@ -3,6 +3,7 @@
 import ast
 
 from tf1_queues.legacy.libraries.table import REMOVED_METHODS
+from tf1_queues.legacy.python2.editing.guards import is_behind_test
 from tf1_queues.legacy.python2.editing.renaming import spell
 from tf1_queues.legacy.python2.editing.source import Source
 from tf1_queues.legacy.python2.rules.library_calls import CODE
@@ -11,7 +12,7 @@ from tf1_queues.legacy.python2.rules.library_calls import CODE
 def apply(source: Source) -> None:
     for call, method in source.names.method_calls(*REMOVED_METHODS):
         name, removed = method.attr, REMOVED_METHODS[method.attr]
-        if not _is_the_removed_one(source, call, method) or source.is_guarded(call):
+        if not _is_the_removed_one(source, call, method) or is_behind_test(call, source.names):
             continue
         message = f"{removed.owners[0]}.{name} has been removed"
         if name in source.setting.own_methods:

@@ -50,5 +50,5 @@ def _drop_scipy_misc(source: Source, table: dict[str, Replacement]) -> None:
 def _is_replaced(source: Source, node: ast.AST, table: dict[str, Replacement]) -> bool:
     while isinstance(node := source.names.parent(node), ast.Attribute):
         if source.names.dotted(node) in table:
-            return not source.is_guarded(node)
+            return True
     return False

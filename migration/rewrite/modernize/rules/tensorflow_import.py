@@ -43,7 +43,7 @@ def apply(file: TensorFlowFile) -> None:
 
 def _is_old_spelling(file: TensorFlowFile, alias: ast.alias) -> bool:
     imported = file.source.names.imported(alias)
-    if f"{imported}.".startswith(f"{V1}.") or _is_fallback(file, alias):
+    if f"{imported}.".startswith((f"{V1}.", "keras.")) or _is_fallback(file, alias):
         return False
     if not is_private(path_of(imported) or ""):
         return True

@@ -1,6 +1,7 @@
 """TensorFlow names that were renamed, moved or removed, in expressions and in imports."""
 
 import ast
+import builtins
 
 from migration.rewrite.modernize import installed
 from migration.rewrite.modernize.destinations import (
@@ -13,6 +14,7 @@ from migration.rewrite.modernize.destinations import (
 from migration.rewrite.modernize.rules import old_arguments
 from migration.rewrite.modernize.tensorflow_file import Chain, TensorFlowFile
 from tf1_queues.legacy import tables
+from tf1_queues.legacy.python2 import OLD_BUILTINS
 from tf1_queues.legacy.python2.editing.imports import import_statement
 from tf1_queues.legacy.python2.editing.names import bound_name
 
@@ -40,6 +42,8 @@ def _convert_use(file: TensorFlowFile, chain: Chain) -> None:
         return
     if place.needs_keras:
         file.keras_user = file.keras_user or node
+        if root_path.endswith("keras") or ".keras." in f".{root_path}":
+            return  # Its import now gives the right Keras.
     is_same = place.kind == "v1" and place.new == old and not _is_alias(file, node, path)
     if node is root or is_same or (root_path and _is_bound_to_project(root_path)):
         return
@@ -74,7 +78,7 @@ def _is_real_root(file: TensorFlowFile, root: ast.Name) -> bool:
 
 def _convert_import(file: TensorFlowFile, alias: ast.alias) -> None:
     source = file.source
-    imported = source.names.imported(alias)
+    imported = source.names.bound_to(alias)
     is_star = alias.name == "*"
     path = path_of(imported.removesuffix(".*")) or ""
     place = locate(path)
@@ -92,6 +96,8 @@ def _convert_import(file: TensorFlowFile, alias: ast.alias) -> None:
         file.keras_user = file.keras_user or alias
     dotted = _importable(place, whole_module=is_star)
     if is_star and dotted is None:
+        if _bind_starred_names(file, alias, place):
+            return
         message = f"`from tensorflow.{path} import *` cannot be written for plain Python"
         fix = "import the names that you use, and port again"
         source.report(alias, "error", "tensorflow-name", message, fix, run=True)
@@ -110,16 +116,35 @@ def _convert_import(file: TensorFlowFile, alias: ast.alias) -> None:
         _report(file, alias, place)
 
 
+def _bind_starred_names(file: TensorFlowFile, alias: ast.alias, place: Destination) -> bool:
+    """If this is the file's only star import, every name that nothing binds comes from it."""
+    source = file.source
+    stars = [each for each in source.names.nodes(ast.alias) if each.name == "*"]
+    if len(stars) > 1 or source.setting.is_star_imported:
+        return False
+    free = (d.split(".")[1] for d in source.names.references if d.startswith("builtins."))
+    unbound = set(free) - set(dir(builtins)) - set(OLD_BUILTINS)
+    if any(isinstance(locate(f"{place.new}.{name}"), tuple) for name in unbound):
+        return False
+    names = sorted(name for name in unbound if not name.startswith("_"))
+    source.imports.change(alias, *(f"{n} = {file.spell(place, alias)}.{n}" for n in names))
+    _report(file, alias, place)
+    return True
+
+
 def _importable(place: Destination, *, whole_module: bool) -> str | None:
     """The dotted name that an import statement can reach, if there is one."""
     if place.kind == "project":
         return None
     dotted = place.new if place.kind == "module" else f"{tables.V1}.{place.new}".rstrip(".")
     for home, public in KERAS_HOMES.items():
-        if place.needs_keras and f"{place.new}.".startswith(f"{public}."):
-            if whole_module or place.new != public:
-                dotted = home + place.new.removeprefix(public)
+        is_inside = place.new.startswith(f"{public}.") or (whole_module and place.new == public)
+        if place.needs_keras and is_inside:
+            dotted = home + place.new.removeprefix(public)
     module = dotted if whole_module else dotted.rpartition(".")[0]
+    if place.needs_keras and not installed.has(dotted):  # Such as keras.layers.core.
+        dotted = dotted.replace(".api._v1.keras", ".src")
+        module = module.replace(".api._v1.keras", ".src")
     return dotted if installed.is_module(module) and place.new != "app.flags" else None
 
 

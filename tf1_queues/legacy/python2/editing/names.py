@@ -139,7 +139,9 @@ class Names:
         if not bindings:
             return self.starred.get(node.id, f"builtins.{node.id}")
         if isinstance(bindings[0], ast.alias) and all(isinstance(b, ast.alias) for b in bindings):
-            return self.bound_to(bindings[0])
+            dotted = self.bound_to(bindings[0])
+            # On Python 2, `builtins` was python-future's, with Python 3's meaning.
+            return f"future.{dotted}" if dotted.partition(".")[0] == "builtins" else dotted
         if len(bindings) == 1 and depth < 5 and (value := self.assigned(bindings[0])):
             return self.dotted(value, depth + 1)  # Such as `slim = tf.contrib.slim`.
         return None

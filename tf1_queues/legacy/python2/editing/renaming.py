@@ -64,7 +64,10 @@ def rename(
 ) -> None:
     """Apply the table to attributes, `from` imports and star imports. `why` follows the name."""
     for node, old in _uses(source, table):
-        if source.is_guarded(node) or (imports_only and isinstance(node, ast.Attribute)):
+        if imports_only and isinstance(node, ast.Attribute):
+            continue
+        # A fallback for one of SciPy's image functions would give other pixels.
+        if source.is_guarded(node) and not old.startswith("scipy."):
             continue
         if isinstance(node, ast.alias):
             rebind(source, node, table[old])

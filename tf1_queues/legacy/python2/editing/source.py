@@ -10,14 +10,12 @@ from typing import Any, Literal
 from tf1_queues.findings import Finding, Severity
 from tf1_queues.legacy.python2.dialect import future_features, parse
 from tf1_queues.legacy.python2.editing.edits import Edits
+from tf1_queues.legacy.python2.editing.guards import is_behind_test, is_probed
 from tf1_queues.legacy.python2.editing.header import Header
 from tf1_queues.legacy.python2.editing.imports import ImportChanges
 from tf1_queues.legacy.python2.editing.names import Names
 from tf1_queues.legacy.python2.editing.stars import star_names
 from tf1_queues.legacy.python2.editing.statements import StatementChanges
-
-_VERSION_TEST = re.compile(r"(?i)version|\bpy_?[23]|python_?[23]|hasattr")
-_PROBED_ERRORS = re.compile(r"NameError|ImportError|AttributeError|ModuleNotFoundError")
 
 
 @dataclass(frozen=True)
@@ -74,16 +72,7 @@ class Source:
 
     def is_guarded(self, node: ast.AST) -> bool:
         """Whether the author already allows for the name's absence, by a `try` or a test."""
-        child = node
-        for ancestor in self.names.ancestors(node):
-            if isinstance(ancestor, ast.If | ast.IfExp):
-                test = ast.unparse(ancestor.test)
-                if _VERSION_TEST.search(test) and "__version__" not in test:
-                    return True
-            elif isinstance(ancestor, ast.Try) and _is_probe(ancestor, child):
-                return True
-            child = ancestor
-        return False
+        return is_behind_test(node, self.names) or is_probed(node, self.names)
 
     def builtin(self, name: str, at: ast.AST) -> str:
         """A spelling of a builtin that holds even where the user has a variable of that name."""
@@ -152,14 +141,3 @@ class Source:
         self.imports.write()
         self.header.write()
         return self.edits.result()
-
-
-def _is_probe(attempt: ast.Try, child: ast.AST) -> bool:
-    """A short `try` that tests for a name, not one that happens to hold the whole program."""
-    if child not in attempt.body:
-        return False
-    if all(isinstance(each, ast.Import | ast.ImportFrom) for each in attempt.body):
-        return any(not isinstance(handler.body[-1], ast.Raise) for handler in attempt.handlers)
-    caught = " ".join(ast.unparse(each.type) for each in attempt.handlers if each.type)
-    is_simple = all(not hasattr(each, "body") for each in attempt.body) and len(attempt.body) <= 3
-    return is_simple and bool(_PROBED_ERRORS.search(caught))

@@ -30,6 +30,8 @@ def _convert_method(source: Source, method: ast.FunctionDef) -> None:
         bindings = source.names.bindings(name, method)
         return any(source.names.scope(each) is source.names.scope(method) for each in bindings)
 
+    bases = source.names.parent(method).bases
+    is_base = all(ast.unparse(base) == "object" for base in bases)
     new = RENAMED_METHODS.get(method.name)
     if method.name == "next" and (len(method.args.args) - len(method.args.defaults) > 1):
         return
@@ -46,10 +48,9 @@ def _convert_method(source: Source, method: ast.FunctionDef) -> None:
         if lines:
             _add_after(source, method, *lines)
             source.fixed(method, _CODE, "Python 3 ignores __cmp__", "define __lt__ and __eq__")
-    elif method.name == "__eq__" and not defines("__hash__") and not defines("__cmp__"):
-        if all(ast.unparse(base) == "object" for base in source.names.parent(method).bases):
-            _add_after(source, method, "__hash__ = object.__hash__")
-            source.fixed(method, _CODE, "__eq__ now removes the default hash", "define __hash__")
+    elif method.name == "__eq__" and is_base and not (defines("__hash__") or defines("__cmp__")):
+        _add_after(source, method, "__hash__ = object.__hash__")
+        source.fixed(method, _CODE, "__eq__ now removes the default hash", "define __hash__")
 
 
 def _add_after(source: Source, method: ast.FunctionDef, *statements: str) -> None:

@@ -41,7 +41,7 @@ def _convert(
     elif isinstance(node, ast.BinOp):
         _call_old_div(source, node, slash)
     else:
-        _call_old_idiv(source, node, slash)
+        _call_old_idiv(source, node)
     source.fixed(node, _CODE, "`/` rounded integers down in Python 2", "use `//` for integers")
 
 
@@ -66,7 +66,7 @@ def _call_old_div(source: Source, node: ast.BinOp, slash: int) -> None:
     edits.wrap(node, f"{helper}(", ")")
 
 
-def _call_old_idiv(source: Source, node: ast.AugAssign, slash: int) -> None:
+def _call_old_idiv(source: Source, node: ast.AugAssign) -> None:
     helper = source.header.helper(helpers.old_idiv, node)
     target = node.target
     if not any(isinstance(part, ast.Call) for part in ast.walk(target)):
@@ -74,8 +74,12 @@ def _call_old_idiv(source: Source, node: ast.AugAssign, slash: int) -> None:
         return
     # The target now appears twice, but its calls must still run once.
     assert isinstance(target, ast.Attribute | ast.Subscript)
-    owner = source.header.free_name("_owner")
-    pieces: list[Piece] = [f"{owner} = (", target.value, "); "]
+    pieces: list[Piece] = []
+    if isinstance(target.value, ast.Name):
+        owner = target.value.id
+    else:
+        owner = source.header.free_name("_owner")
+        pieces += [f"{owner} = (", target.value, "); "]
     if isinstance(target, ast.Attribute):
         place = f"{owner}.{target.attr}"
     else:

@@ -21,6 +21,12 @@ _CODE = "file-mode"
 
 
 def apply(source: Source) -> None:
+    # With cPickle or file(), the code is Python 2's even if it parses as Python 3.
+    names = source.names
+    pickles = (a for a in names.nodes(ast.alias) if names.imported(a).startswith("cPickle"))
+    signs = [*pickles, *names.calls("builtins.file")]
+    if not source.setting.python2 and all(map(source.is_guarded, signs)):
+        return
     for call in source.names.calls("builtins.open", "builtins.file"):
         suit_mode_to_use(source, call)
     _keep_pickled_strings(source)

@@ -4,6 +4,7 @@ import ast
 
 from tf1_queues.legacy.python2 import helpers
 from tf1_queues.legacy.python2.editing.consumption import is_consumed
+from tf1_queues.legacy.python2.editing.guards import is_behind_test
 from tf1_queues.legacy.python2.editing.source import Source
 
 _ITERATORS = ("iteritems", "iterkeys", "itervalues")
@@ -52,7 +53,7 @@ def _is_deliberate(source: Source, method: ast.Attribute) -> bool:
     is_this_object = owner == "self" or owner.startswith("super(")
     if is_this_object and (method.attr == "next" or method.attr in source.setting.own_methods):
         return True
-    return source.is_guarded(method)
+    return is_behind_test(method, source.names)
 
 
 def _is_iterator(source: Source, node: ast.expr) -> bool:

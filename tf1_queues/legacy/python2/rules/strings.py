@@ -27,9 +27,16 @@ def apply(source: Source) -> None:
             source.edits.replace(call.func, source.header.helper(helpers.old_bytes, call))
             _report(source, call, "bytes() was str()")
     for call in names.calls("builtins.str"):
-        if len(call.args) == 1 and (source.setting.in_memory or _may_be_bytes(source, call)):
+        if len(call.args) == 1 and (
+            source.setting.in_memory or _may_be_bytes(source, call.args[0])
+        ):
             source.edits.replace(call.func, source.header.helper(helpers.old_str, call))
             _report(source, call, "str() of bytes now gives \"b'...'\"")
+    for comparison in names.nodes(ast.Compare):
+        value = _compared_with_text(comparison)
+        if value and (source.setting.in_memory or _may_be_bytes(source, value)):
+            source.call_around(value, helpers.as_text)
+            _report(source, comparison, "bytes are never equal to text")
     for call in names.calls("builtins.ord"):
         if len(call.args) == 1 and not isinstance(call.args[0], ast.Constant):
             source.edits.replace(call.func, source.header.helper(helpers.old_ord, call))
@@ -76,6 +83,25 @@ def _encode(source: Source, value: ast.expr) -> None:
     _report(source, value, "BytesList takes only bytes")
 
 
+def _compared_with_text(comparison: ast.Compare) -> ast.expr | None:
+    """The `x` of `x == 'a'`, `'a' != x` or `x in ('a', 'b')`."""
+
+    def is_text(node: ast.expr) -> bool:
+        return isinstance(node, ast.Constant) and isinstance(node.value, str)
+
+    match comparison:
+        case ast.Compare(left=ast.Name(id="__name__")):
+            return None
+        case ast.Compare(ops=[ast.Eq() | ast.NotEq()], comparators=[right]):
+            if is_text(comparison.left) != is_text(right):
+                return comparison.left if is_text(right) else right
+        case ast.Compare(ops=[ast.In() | ast.NotIn()], comparators=[right]):
+            items = getattr(right, "elts", None)
+            if items and all(map(is_text, items)):
+                return comparison.left
+    return None
+
+
 def _names_codec(call: ast.Call) -> bool:
     """`text.decode('utf-8')`, as against a model's or a tokenizer's own `decode`."""
     codec = argument(call, 0, "encoding")
@@ -84,13 +110,13 @@ def _names_codec(call: ast.Call) -> bool:
     return isinstance(codec, ast.Constant) or "cod" in ast.unparse(codec).lower()[-8:]
 
 
-def _may_be_bytes(source: Source, call: ast.Call) -> bool:
+def _may_be_bytes(source: Source, given: ast.expr) -> bool:
     """Whether the value comes from a session or a file, or is on its way into a record."""
     names = source.names
-    for outer in names.ancestors(call):
+    for outer in names.ancestors(given):
         if isinstance(outer, ast.Call) and "bytes" in ast.unparse(outer.func).lower():
             return True
-    origins: list[ast.AST] = [call.args[0]]
+    origins: list[ast.AST] = [given]
     seen = set()
     for origin in origins:
         for node in ast.walk(origin):

@@ -1,0 +1,5 @@
+from __future__ import division
+
+
+def half(value):
+    return value / 2

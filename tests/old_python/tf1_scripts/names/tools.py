@@ -1,0 +1,2 @@
+def cmp(a, b):
+    return "my own cmp"

@@ -1,0 +1,3 @@
+def describe():
+    print "describing"
+    return 1 / 2

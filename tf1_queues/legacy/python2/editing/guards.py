@@ -1,0 +1,53 @@
+"""Code that already allows for an old name's absence, and so must be left as it is."""
+
+import ast
+import re
+import sys
+
+from tf1_queues.legacy.python2.editing.names import Names
+
+_VERSION_TEST = re.compile(r"sys\.(?:hex)?version|version_info|PY_?[23]|(?:is_py|ython_?)[23v]")
+_PROBED_ERRORS = re.compile(r"NameError|ImportError|AttributeError|ModuleNotFoundError")
+_IMPORTS = (ast.Import, ast.ImportFrom)
+
+
+def is_behind_test(node: ast.AST, names: Names) -> bool:
+    """Whether an `if` around it asks for Python's version, or whether this very name exists."""
+    name = getattr(getattr(node, "func", node), "attr", None)
+    for outer in names.ancestors(node):
+        if isinstance(outer, ast.If | ast.IfExp):
+            test = ast.unparse(outer.test)
+            if _VERSION_TEST.search(test) or ("hasattr" in test and repr(name) in test):
+                return True
+    return False
+
+
+def is_probed(node: ast.AST, names: Names) -> bool:
+    """Whether a short `try` tests for it, as against one that happens to hold the whole program."""
+    child = node
+    for outer in names.ancestors(node):
+        if isinstance(outer, ast.Try):
+            if child in outer.body and _is_probe(outer):
+                return True
+            if child in outer.handlers and all(map(_always_imports, outer.body)):
+                return True
+        child = outer
+    return False
+
+
+def _is_probe(attempt: ast.Try) -> bool:
+    if all(isinstance(each, _IMPORTS) for each in attempt.body):
+        fallbacks = (statement for handler in attempt.handlers for statement in handler.body)
+        return any(not isinstance(each, ast.Expr | ast.Raise) for each in fallbacks)
+    caught = " ".join(ast.unparse(each.type) for each in attempt.handlers if each.type)
+    is_short = len(attempt.body) <= 3 and not any(hasattr(each, "body") for each in attempt.body)
+    return is_short and bool(_PROBED_ERRORS.search(caught))
+
+
+def _always_imports(statement: ast.stmt) -> bool:
+    """An import of a module that only Python 3's standard library has, so no fallback runs."""
+    match statement:
+        case ast.ImportFrom(module=str(module)) | ast.Import(names=[ast.alias(name=module)]):
+            is_standard = module.partition(".")[0] in sys.stdlib_module_names
+            return is_standard and module not in ("collections", "itertools", "urllib", "time")
+    return False
