@@ -16,7 +16,7 @@ class Call:
     fetches: Sequence[Any]  # Tensors, flattened.
     targets: Sequence[Any]  # Operations.
     fed: Sequence[Any]  # Tensors.
-    options: Any = None
+    timeout_in_ms: int = 0
 
 
 @dataclass(eq=False, slots=True)

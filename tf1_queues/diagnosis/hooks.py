@@ -62,7 +62,7 @@ def _tell(event: str, *args: Any) -> None:
         getattr(observer, event)(*args)
 
 
-def _observed(call: Call, run: Function, *args: Any, **kwargs: Any) -> Any:
+def _observed(call: Call, run: Function, /, *args: Any, **kwargs: Any) -> Any:
     observers = _observers
     for observer in observers:
         observer.call_started(call)
@@ -81,8 +81,14 @@ def _do_run(
     run: Function, session: Any, handle: Any, targets: Any, fetches: Any, feeds: Any, *rest: Any
 ) -> Any:
     fed = [reference.deref() for reference in feeds] if feeds else ()
-    call = Call(session, fetches, targets, fed, rest[0])
+    call = Call(session, fetches, targets, fed, _timeout_in(rest[0]) if rest[0] else 0)
     return _observed(call, run, session, handle, targets, fetches, feeds, *rest)
+
+
+def _timeout_in(buffer: Any) -> int:
+    """By now Session.run has serialised its options."""
+    read = private("tensorflow.python.client.pywrap_tf_session", "TF_GetBuffer")
+    return int(tf.compat.v1.RunOptions.FromString(read(buffer)).timeout_in_ms)
 
 
 def _make_callable(
@@ -98,14 +104,17 @@ def _make_callable(
 
     def observed_run(*args: Any, **kwargs: Any) -> Any:
         options = args[0] if args else kwargs.get("options")
-        call = Call(session, flat.fetches(), flat.targets(), (), options)
+        call = Call(
+            session, flat.fetches(), flat.targets(), (), options.timeout_in_ms if options else 0
+        )
         return _observed(call, run, *args, **kwargs)
 
     return observed_run
 
 
-def _make_callable_from_options(make: Function, session: Any, options: Any) -> Function:
+def _make_callable_from_options(make: Function, session: Any, callable_options: Any) -> Function:
     """Keras runs its steps this way."""
+    options = callable_options
     run = make(session, options)
     connected = [connection.to_tensor for connection in options.tensor_connection]
     sources = [connection.from_tensor for connection in options.tensor_connection]
@@ -114,7 +123,10 @@ def _make_callable_from_options(make: Function, session: Any, options: Any) -> F
         for names in ([*options.fetch, *sources], options.target, [*options.feed, *connected])
     )
     return lambda *args, **kwargs: _observed(
-        Call(session, fetches, targets, fed, options.run_options), run, *args, **kwargs
+        Call(session, fetches, targets, fed, options.run_options.timeout_in_ms),
+        run,
+        *args,
+        **kwargs,
     )
 
 
@@ -152,8 +164,8 @@ def _build_runner(build: Function, queue_runner: Any, *args: Any, **kwargs: Any)
     _tell("runner_built", queue_runner)
 
 
-def _start_queue_runners(start: Function, sess: Any = None, *args: Any, **kwargs: Any) -> Any:
-    threads = start(sess, *args, **kwargs)
+def _start_queue_runners(original: Function, /, sess: Any = None, *args: Any, **kwargs: Any) -> Any:
+    threads = original(sess, *args, **kwargs)
     session = sess or tf.compat.v1.get_default_session()
     if _is_session(session):
         _tell("runners_requested", session)

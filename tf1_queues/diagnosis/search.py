@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Any
 
@@ -14,7 +14,7 @@ import tensorflow as tf
 
 from tf1_queues.diagnosis.errors import Failure, failure_of
 from tf1_queues.diagnosis.reading import Origin
-from tf1_queues.diagnosis.replay import OP_ERRORS, CannotReplay, Replay, Row, Trial
+from tf1_queues.diagnosis.replay import OP_ERRORS, CannotReplay, Replay, Row, Trial, runs_python
 from tf1_queues.diagnosis.served import subgraph
 from tf1_queues.findings import Finding
 from tf1_queues.places import place_of
@@ -111,8 +111,7 @@ def _failures(replay: Replay, op: tf.Operation, original: Failure) -> Iterator[E
             values = trial.run(rows)
         except OP_ERRORS as error:
             failure = failure_of(error, op.graph)
-            # An op in the branch of a cond that this record does not take.
-            return None if "does not have value" in failure.reason else failure
+            return None if _is_untaken_branch(failure.reason) else failure
         return _misfit(op, components, values) if components else None
 
     rows = trial.rows()
@@ -120,7 +119,27 @@ def _failures(replay: Replay, op: tf.Operation, original: Failure) -> Iterator[E
         if failure := attempt(batch):
             row, failure = _single_out(batch, failure, attempt)
             if row is not None:
+                if failure.op is None:
+                    failure = replace(failure, op=_failing_decoder(trial, row))
                 yield Evidence(failure, trial.origins(row), trial, row)
+
+
+def _failing_decoder(trial: Trial, row: Row) -> tf.Operation | None:
+    """A message that quotes a record is cut at its first zero byte, before it names the op."""
+    for op in trial.ops:
+        if op.type.startswith(("Parse", "Decode", "StringTo")) and not runs_python(
+            subgraph([op]).ops
+        ):
+            try:
+                trial.value(op.outputs[0], row)
+            except OP_ERRORS as error:
+                if not _is_untaken_branch(str(error)):
+                    return op
+    return None
+
+
+def _is_untaken_branch(reason: str) -> bool:
+    return "does not have value" in reason
 
 
 def _single_out(batch: list[Row], failure: Failure, attempt: Any) -> tuple[Row | None, Failure]:

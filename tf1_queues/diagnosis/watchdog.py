@@ -177,10 +177,7 @@ class Watchdog:
 
 def _has_time_limit(call: Call) -> bool:
     config = call.session._config
-    return bool(
-        (call.options and call.options.timeout_in_ms > 0)
-        or (config and config.operation_timeout_in_ms > 0)
-    )
+    return call.timeout_in_ms > 0 or bool(config and config.operation_timeout_in_ms > 0)
 
 
 def _note(waits: Waits, plan: Plan, place: Place, actors: list[str]) -> Finding | None:

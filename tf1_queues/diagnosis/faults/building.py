@@ -21,7 +21,7 @@ from tf1_queues.places import Place, caller_place, is_user_file
 from tf1_queues.tf_private import private
 
 _ENABLES_EAGER = re.compile(r"^[^#]*\b(enable_eager_execution|enable_v2_behavior)\(")
-_NEEDS_A_GRAPH = re.compile(r"\beager|Session graph is empty", re.I)
+_NEEDS_A_GRAPH = re.compile(r"(when|with|in) eager (execution|mode)|Session graph is empty", re.I)
 
 
 class EmptyGlobs:

@@ -26,7 +26,9 @@ def explain(evidence: Evidence) -> Finding | None:
         return None
     record = evidence.bytes_in(failure.op.inputs[0])
     stored = None if record is None else _features_in(record)
-    if record and (stored is None or "Could not parse example input" in failure.reason):
+    # Parsers skip unknown fields, so some foreign bytes pass for an Example with no features.
+    is_foreign = stored is None or (not stored and len(record or b"") > 2)
+    if record and (is_foreign or "Could not parse example input" in failure.reason):
         return evidence.finding(
             "not-an-example",
             f"{evidence.subject} is not a tf.train.Example: it holds {describe(record)}.",

@@ -104,8 +104,6 @@ class Waits:
         if not (untouched and not running) and not self._is_starved(queue):
             return None
         if running:
-            if 0 <= queue.capacity <= queue.min_after_dequeue and queue.min_after_dequeue:
-                return Hang(stalls.shuffle_queue_too_small(queue))
             causes = [self.of_runner(each) for each in running]
             hangs = [each for each in causes if each]
             if len(hangs) < len(causes):

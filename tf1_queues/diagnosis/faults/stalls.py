@@ -80,17 +80,6 @@ def runner_died(queue: Queue, runner: RunnerThread) -> Finding:
     )
 
 
-def shuffle_queue_too_small(queue: Queue) -> Finding:
-    return Finding(
-        "error",
-        "queue-full",
-        f"{name_of(queue)} is full at its capacity of {queue.capacity}, and gives nothing out "
-        f"until it holds more than min_after_dequeue, {queue.min_after_dequeue}.",
-        "Make the capacity larger than min_after_dequeue plus the batch size.",
-        *queue.place,
-    )
-
-
 def full_queue(activity: Activity, queue: Queue) -> Finding:
     message = (
         f"{name_of(queue)} is full at its capacity of {queue.capacity} and nothing dequeues from "
