@@ -69,6 +69,7 @@ def _value_cause(
         index
         for index in ours.columns
         if len(strange.only([index]).missing_from(ours.only([index]), as_set=True))
+        > len(strange) / 10
     ]
     if not changed and len(ours.columns) > 1:
         return (

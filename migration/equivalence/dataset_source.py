@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterator
-from contextlib import closing
+from contextlib import closing, suppress
 from copy import deepcopy
 from dataclasses import replace
 from itertools import islice
@@ -19,7 +20,6 @@ from migration.equivalence.traits import Traits
 
 v1 = tf.compat.v1
 _IGNORE_EXTERNAL_STATE = 1
-_STRING = tf.string.as_datatype_enum
 
 
 def serialized(dataset: tf.data.Dataset) -> tf.Tensor:
@@ -38,7 +38,7 @@ class DatasetSource:
 
     def __init__(self, graph_def: Any, spec: Any, limit: int, dataset: Any = None) -> None:
         self.outputs = outputs_of(spec)
-        self._graph_def, self._spec, self._limit, self._dataset = graph_def, spec, limit, dataset
+        self.graph_def, self._spec, self._limit, self._dataset = graph_def, spec, limit, dataset
         unknown = Traits(endless=None, ordered=False, opaque=True, runs_python=True)
         stream = DatasetGraph(graph_def).stream if graph_def else Stream(unknown, has_census=False)
         self.traits = stream.traits
@@ -65,9 +65,12 @@ class DatasetSource:
             graph_def = None
         return cls(graph_def, dataset.element_spec, limit, dataset)
 
+    def with_graph(self, graph_def: Any) -> DatasetSource:
+        return DatasetSource(graph_def, self._spec, self._limit)
+
     def run(self) -> Iterator[Batch]:
         if self._dataset is None:
-            yield from self._batches(_elements(self._graph_def, self._spec))
+            yield from self._batches(_elements(self.graph_def, self._spec))
             return
         elements = ([part.numpy() for part in dense_parts(each)] for each in self._dataset)
         yield from self._batches(elements)
@@ -76,15 +79,14 @@ class DatasetSource:
         """Another run, in which seeded ops draw other numbers."""
         if self._dataset is not None and not self.traits.draws:
             return self.run()
-        nodes.reseed(self._graph_def)
-        return self._batches(_elements(self._graph_def, self._spec))
+        nodes.reseed(self.graph_def)
+        return self._batches(_elements(self.graph_def, self._spec))
 
     def census(self) -> Iterator[Batch]:
-        self._census = self._census or _Census(self._graph_def)
+        self._census = self._census or self._prepare_census()
         nodes.reseed(self._census.graph_def)
         if self._census.batcher is None:
-            spec = tf.nest.map_structure(_of_any_length, self._spec)
-            yield from self._batches(_elements(self._census.graph_def, spec))
+            yield from self._short_batches(self._census)
             return
         try:
             left = self._census.count_records(self._limit)
@@ -95,6 +97,20 @@ class DatasetSource:
             for batch in islice(batches, -(-left // size)):
                 yield Batch(batch.values, min(left / size, 1.0))
                 left -= size
+
+    def _prepare_census(self) -> _Census:
+        """A count from one pass is no good for the next if records are kept at random."""
+        census = _Census(self.graph_def, fills=True)
+        if census.batcher is not None and census.count_may_vary:
+            unfilled = _Census(self.graph_def, fills=False)
+            with suppress(SourceError):
+                deque(islice(self._short_batches(unfilled), self._limit), maxlen=0)
+                return unfilled
+        return census
+
+    def _short_batches(self, census: _Census) -> Any:
+        spec = tf.nest.map_structure(_of_any_length, self._spec)
+        return self._batches(_elements(census.graph_def, spec))
 
     def _batches(self, elements: Any) -> Any:
         try:
@@ -108,24 +124,28 @@ class DatasetSource:
 class _Census:
     """A copy of a dataset that reads one file at a time, in order, and drops no record.
 
-    The ops after a batcher may count on its size. So the last `batcher`, if it drops a short
-    batch, is fed its records over and over, and is read for as many as there are.
+    The ops after a batcher may count on its size. So if it `fills`, a last `batcher` that drops
+    a short batch is fed its records over and over, and is read for as many as there are.
     """
 
-    def __init__(self, original: Any) -> None:
+    def __init__(self, original: Any, *, fills: bool) -> None:
         self.graph_def = graph_def = deepcopy(original)
         graph = DatasetGraph(graph_def)
-        self.batcher = None
-        if graph.stream.last_batcher in graph.dropping:
-            self.batcher = graph.nodes[graph.stream.last_batcher]
+        self.count_may_vary = graph.count_may_vary
+        self._count: int | None = None
+        filled = graph.stream.last_batcher if fills else None
+        self.batcher = graph.nodes[filled] if filled in graph.dropping else None
         one = nodes.add_constant(graph_def, 1, tf.int64)
-        for name in set(graph.dropping) - {graph.stream.last_batcher}:
+        for name in set(graph.dropping) - {filled}:
             node = graph.nodes[name]
-            node.input[len(nodes.data_inputs(node)) - 1] = nodes.add_constant(graph_def, 0, tf.bool)
+            node.input[len(nodes.data_inputs(node)) - 1] = nodes.add_constant(
+                graph_def, False, tf.bool
+            )
         for name in graph.stream.endless_repeats:
             graph.nodes[name].input[1] = one
         if self.batcher is not None:
-            self._feed_for_ever(self.batcher, graph.inputs_of(self.batcher)[0])
+            self._repeat = nodes.add_repeat(graph_def, graph.inputs_of(self.batcher)[0], None)
+            self.batcher.input[0] = self._repeat.name
         for node in graph.nodes.values():
             if is_interleave(node):
                 node.input[1 + len(node.attr["Targuments"].list.type)] = one
@@ -136,50 +156,36 @@ class _Census:
         for node in graph.producer_shuffles:
             nodes.bypass(node)
 
-    def _feed_for_ever(self, batcher: Any, records: Any) -> None:
-        count = nodes.add_constant(self.graph_def, -1, tf.int64)
-        repeat = self.graph_def.node.add(name="census_repeat", op="RepeatDataset")
-        repeat.input.extend([batcher.input[0], count])
-        if "output_types" in records.attr:
-            types = records.attr["output_types"].list.type
-        else:
-            slices = "Toutput_types" in records.attr
-            types = records.attr["Toutput_types"].list.type if slices else [_STRING]
-        repeat.attr["output_types"].list.type.extend(types)
-        for _ in types:
-            repeat.attr["output_shapes"].list.shape.add(unknown_rank=True)
-        self._repeat = repeat
-        batcher.input[0] = repeat.name
-
     def count_records(self, limit: int) -> int:
+        if self._count is not None and not self.count_may_vary:
+            return self._count
         graph_def = deepcopy(self.graph_def)
         next(node for node in graph_def.node if node.op == "_Retval").input[0] = self._repeat.input[
             0
         ]
         types = self._repeat.attr["output_types"].list.type
         spec = tuple(tf.TensorSpec(None, tf.as_dtype(each)) for each in types)
-        with tf.Graph().as_default(), v1.Session() as session:
-            records = _rebuilt(graph_def, spec).take(limit + 1)
-            return int(session.run(records.reduce(0, _count)))
+        counting = _elements(graph_def, spec, lambda records: _counted(records.take(limit + 1)))
+        self._count = sum(int(count) for (count,) in counting)
+        return self._count
 
 
-@tf.autograph.experimental.do_not_convert
-def _count(total: tf.Tensor, _: Any) -> tf.Tensor:
-    return total + 1
+def _counted(records: tf.data.Dataset) -> tf.data.Dataset:
+    as_is = tf.autograph.experimental.do_not_convert
+    return records.map(as_is(lambda *_: 0)).batch(4096).map(as_is(lambda zeros: tf.size(zeros)))
 
 
-def _rebuilt(graph_def: Any, spec: Any) -> tf.data.Dataset:
-    variant = tf.raw_ops.DatasetFromGraph(graph_def=graph_def.SerializeToString())
-    return tf.data.experimental.from_variant(variant, spec)
-
-
-def _elements(graph_def: Any, spec: Any) -> Iterator[list[Any]]:
+def _elements(graph_def: Any, spec: Any, then: Any = lambda dataset: dataset) -> Iterator[Any]:
     with tf.Graph().as_default() as graph:
-        iterator = v1.data.make_initializable_iterator(_rebuilt(graph_def, spec))
+        # As a constant it would be folded, and a dataset cannot be a constant.
+        text = v1.placeholder(tf.string, [])
+        variant = tf.raw_ops.DatasetFromGraph(graph_def=text)
+        dataset = then(tf.data.experimental.from_variant(variant, spec))
+        iterator = v1.data.make_initializable_iterator(dataset)
         parts = dense_parts(iterator.get_next())
     session = v1.Session(graph=graph)
     try:
-        session.run(iterator.initializer)
+        session.run(iterator.initializer, {text: graph_def.SerializeToString()})
         fetch = session.make_callable(parts)
         while True:
             yield fetch()

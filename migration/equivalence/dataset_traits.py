@@ -17,6 +17,8 @@ _ONE_FOR_ONE = {"Map", "ParallelMap", "Prefetch", "Options", "Model", "Optimize"
 _INTERLEAVES = {"Interleave", "ParallelInterleave", "LegacyParallelInterleave"}
 _SELECTIONS = {"Take", "Skip", "Shard", "TakeWhile", "Unique"}
 _WHOLE = 2**31
+# The length of a dataset of one scalar, which is how a counter starts.
+_COUNTER = -1
 
 
 @dataclass(frozen=True)
@@ -32,8 +34,10 @@ class Stream:
     endless_repeats: tuple[str, ...] = ()
     # The batcher whose batches come out one for one.
     last_batcher: str | None = None
-    # No op has yet read or computed anything, so a RandomShuffle would be the producer's.
+    # Nothing has been read, batched or augmented yet.
     is_producer: bool = True
+    # Shuffle ops that are a producer's if their result is sliced, and otherwise augmentation.
+    permutations: tuple[Any, ...] = ()
 
     def having(self, **traits: Any) -> Stream:
         return replace(self, traits=replace(self.traits, **traits))
@@ -50,8 +54,12 @@ class DatasetGraph:
         # What a census must edit.
         self.producer_shuffles: list[Any] = []
         self.dropping: list[str] = []
+        self.count_may_vary = False
+        self._augmenting = 0
         last = next(node for node in graph_def.node if node.op == "_Retval")
         self.stream = self._stream(self.nodes[nodes.source_name(last.input[0])])
+        if self._augmenting:
+            self.stream = self.stream.having(draws=True)
 
     def inputs_of(self, node: Any) -> list[Any]:
         sources = [self.nodes[nodes.source_name(edge)] for edge in nodes.data_inputs(node)]
@@ -66,6 +74,8 @@ class DatasetGraph:
         if kind not in _ONE_FOR_ONE | {"Shuffle", "Cache"}:
             stream = replace(stream, last_batcher=None)
         stream = self._after_functions(node, stream)
+        if stream.traits.may_vary and kind in _INTERLEAVES | {"Filter", "Unbatch", "FlatMap"}:
+            self.count_may_vary = True
         if kind in _READERS:
             stream = _after_reader(stream)
         if kind in ("Shuffle", "ShuffleAndRepeat"):
@@ -75,6 +85,7 @@ class DatasetGraph:
             if count is not None and count < 0 and not stream.traits.endless:
                 stream = replace(stream.having(endless=True), endless_repeats=(node.name,))
             stream = replace(stream, has_census=stream.has_census and kind == "Repeat")
+            stream = stream.having(epochs=stream.traits.epochs * max(count or 1, 1))
         if kind in _BATCHERS:
             stream = self._after_batcher(node, stream)
         if kind in _SELECTIONS and self._argument(node, 1) != (-1 if kind == "Take" else None):
@@ -87,7 +98,7 @@ class DatasetGraph:
         if kind in ("Window", "GroupByWindow") or (kind == "Filter" and stream.traits.batched):
             stream = replace(stream, has_census=False)
         if kind == "Unbatch":
-            stream = stream.having(batched=False)
+            stream = self._after_slicing(stream).having(batched=False)
         if kind == "DenseToSparseBatch":
             stream = stream.having(batched=True)
         if kind in ("Cache", "Snapshot") and stream.traits.draws:
@@ -95,6 +106,13 @@ class DatasetGraph:
         if _is_sloppy(node):
             stream = stream.having(ordered=False)
         return stream
+
+    def _after_slicing(self, stream: Stream) -> Stream:
+        if not (stream.is_producer and stream.permutations):
+            return stream
+        self.producer_shuffles += stream.permutations
+        self._augmenting -= len(stream.permutations)
+        return _after_shuffle(replace(stream, permutations=(), length=None), _WHOLE)
 
     def _argument(self, node: Any, index: int) -> Any:
         return nodes.constant(nodes.data_inputs(node)[index], self.nodes)
@@ -110,7 +128,8 @@ class DatasetGraph:
             case "Tensor" | "TensorSlice":
                 values = self.nodes[nodes.source_name(node.input[0])]
                 dims = values.attr["value"].tensor.tensor_shape.dim if values.op == "Const" else []
-                return Stream(length=dims[0].size if dims else None)
+                is_scalar = values.op == "Const" and not dims
+                return Stream(length=dims[0].size if dims else _COUNTER if is_scalar else None)
         return Stream()
 
     def _after_batcher(self, node: Any, stream: Stream) -> Stream:
@@ -130,15 +149,18 @@ class DatasetGraph:
         inner = [each for function in functions for each in function.node_def]
         if not inner:
             return stream
-        plain = {"Const", "Identity", "NoOp", "RandomShuffle", "TensorSliceDataset", "GatherV2"}
-        plain |= {"Range", "Shape", "StridedSlice", "Size"}
-        if stream.is_producer and all(each.op in plain for each in inner):
-            if shuffles := [each for each in inner if each.op == "RandomShuffle"]:
-                self.producer_shuffles += shuffles
-                stream = _after_shuffle(stream, _WHOLE)
-            return stream
         traits = stream.traits
         drawing = [each for each in inner if nodes.draws(each)]
+        kinds = {kind_of(each) for each in inner if "Dataset" in each.op}
+        if (
+            stream.is_producer
+            and kinds <= {"TensorSlice"}
+            and all(each.op.endswith("Shuffle") for each in drawing)
+            and not any(map(nodes.runs_python, inner))
+        ):
+            self._augmenting += len(drawing)
+            stream = replace(stream, permutations=(*stream.permutations, *drawing))
+            return self._after_slicing(stream) if kinds else stream
         stream = replace(stream, is_producer=False).having(
             draws=traits.draws or bool(drawing),
             draws_statelessly=traits.draws_statelessly
@@ -154,9 +176,7 @@ class DatasetGraph:
 
 def _after_inner_datasets(stream: Stream, functions: list[Any]) -> Stream:
     kinds = {kind_of(node) for function in functions for node in function.node_def}
-    stream = replace(stream, length=None)
-    if kinds & _READERS:
-        stream = _after_reader(stream)
+    stream = _after_reader(stream) if kinds & _READERS else replace(stream, length=None)
     if kinds & {"TensorSlice", "Unbatch"}:
         stream = stream.having(batched=False)
     if kinds & {"Generator"} or any("Iterator" in kind for kind in kinds):
@@ -180,7 +200,11 @@ def _after_inner_datasets(stream: Stream, functions: list[Any]) -> Stream:
 def _after_reader(stream: Stream) -> Stream:
     """What was shuffled so far were file names."""
     return replace(stream, length=None, is_producer=False).having(
-        shuffles_files=stream.traits.shuffles, shuffles_records=False, mixing=1, batched=False
+        has_several_files=(stream.length or 0) > 1,
+        shuffles_files=stream.traits.shuffles,
+        shuffles_records=False,
+        mixing=1,
+        batched=False,
     )
 
 
@@ -211,7 +235,7 @@ def _merged(kind: str, inputs: list[Stream]) -> Stream:
     ends = [each.endless for each in traits]
     deciding = kind != "Zip"  # A zip ends with its first input to end; the others, with their last.
     endless = deciding if deciding in ends else None if None in ends else not deciding
-    repeated = [stream for stream in inputs if stream.endless_repeats]
+    repeated = [each for each in inputs if each.endless_repeats and each.length != _COUNTER]
     lengths = {stream.length for stream in repeated}
     has_epochs = kind == "Zip" and len(lengths) == 1 and (len(repeated) == 1 or None not in lengths)
     flags = {
@@ -222,6 +246,7 @@ def _merged(kind: str, inputs: list[Stream]) -> Stream:
     merged = Traits(
         endless=None if endless and not chooser.traits.endless and kind[0] == "D" else endless,
         ordered=all(each.ordered for each in traits) and not chooser.traits.draws,
+        epochs=max(each.epochs for each in traits),
         mixing=max(each.mixing for each in traits),
         batch_size=next((each.batch_size for each in traits if each.batched), None),
         may_drop=sum(each.may_drop for each in traits),

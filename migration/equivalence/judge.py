@@ -81,9 +81,18 @@ def _check_data(a: Side, b: Side, notes: Notebook) -> None:
         return
     if not in_order:
         check_mixing(a, b, steady, notes)
-    elif not steady and a.traits.shuffles != b.traits.shuffles:
+    elif (
+        not steady
+        and _shuffles_plainly(a) != _shuffles_plainly(b)
+        and a.traits.shuffles != b.traits.shuffles
+    ):
         shuffled = a if a.traits.shuffles else b
         notes.differ(f"Only {shuffled.name} shuffles.", "a shuffle was dropped or added.")
+
+
+def _shuffles_plainly(side: Side) -> bool:
+    traits = side.traits
+    return traits.shuffles_records or (traits.shuffles_files and traits.has_several_files)
 
 
 def _order_is_defined(a: Side, b: Side) -> bool:

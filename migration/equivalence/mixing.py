@@ -34,7 +34,7 @@ def check_mixing(a: Side, b: Side, outputs: Sequence[int], notes: Notebook) -> N
     for model, side in pairs:
         if model.traits.shuffles_records:
             _check_records(model, side, outputs, notes)
-        elif model.traits.shuffles_files and not (side.traits.shuffles or side.traits.opaque):
+        elif _shuffles_files(model, outputs) and not (side.traits.shuffles or side.traits.opaque):
             notes.differ(
                 f"{model.name} shuffles the order of its files, and {side.name} never shuffles.",
                 "a dropped shuffle. Shuffle the file names before repeat().",
@@ -47,11 +47,21 @@ def check_mixing(a: Side, b: Side, outputs: Sequence[int], notes: Notebook) -> N
         notes.notes.append(f"Only {b.name} shuffles records.")
 
 
+def _shuffles_files(side: Side, outputs: Sequence[int]) -> bool:
+    """A glob may match just one file, so where the graph does not tell, the run must."""
+    if not side.traits.shuffles_files or side.traits.has_several_files:
+        return side.traits.shuffles_files
+    if side.census is None or not outputs:
+        return False
+    run, census = side.run.only(outputs), side.census.only(outputs)
+    places = run[: len(census)].pair_with(census)
+    return bool(np.median(np.abs(places - np.arange(len(places)))) > max(10, len(places) / 10))
+
+
 def _check_records(model: Side, side: Side, outputs: Sequence[int], notes: Notebook) -> None:
-    records = len(model.passes[0])
-    if model.census is not None and outputs:
-        stored = model.census.only(outputs).digests()
-        records = _period(stored) or records
+    records = len(model.passes[0]) // (1 if model.endless else model.traits.epochs)
+    if model.endless and model.census is None and outputs:
+        records = len(set(model.run.only(outputs).digests()))
     promised = min(model.traits.mixing, records)
     if records < 2:
         return

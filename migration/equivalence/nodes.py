@@ -70,9 +70,22 @@ def add_constant(graph_def: Any, value: Any, dtype: tf.DType) -> str:
     return str(node.name)
 
 
+def add_repeat(graph_def: Any, dataset: Any, count: int | None) -> Any:
+    """Add a node that repeats the `dataset` node `count` times, or for ever."""
+    times = add_constant(graph_def, -1 if count is None else count, tf.int64)
+    repeat = graph_def.node.add(name=f"{times}_repeat", op="RepeatDataset")
+    repeat.input.extend([dataset.name, times])
+    listed = [name for name in ("output_types", "Toutput_types") if name in dataset.attr]
+    types = dataset.attr[listed[0]].list.type if listed else [tf.string.as_datatype_enum]
+    repeat.attr["output_types"].list.type.extend(types)
+    for _ in types:
+        repeat.attr["output_shapes"].list.shape.add(unknown_rank=True)
+    return repeat
+
+
 def bypass(node: Any) -> None:
-    """Make a RandomShuffle, or a dataset op, hand on its first input."""
-    dtype = node.attr["T"].type if node.op == "RandomShuffle" else tf.variant.as_datatype_enum
+    """Make a shuffle of a tensor, or a dataset op, hand on its first input."""
+    dtype = node.attr["T"].type if "Dataset" not in node.op else tf.variant.as_datatype_enum
     node.op = "Identity"
     del node.input[1:]
     node.ClearField("attr")

@@ -56,12 +56,17 @@ class QueueGraph:
         batchers = [tap for tap in self.taps if kind_of(tap) in _MANY]
         dropping = [tap for tap in batchers if kind_of(tap) == "QueueDequeueMany"]
         readers = [reader_of(tap) for tap in self.taps if tap.type in READ_OPS]
+        counters = [op for op in ancestors(self._steps(self.producers)) if "CountUpTo" in op.type]
         return Traits(
             queues=True,
             endless=None if opaque else self._is_endless(self.last_taps),
+            epochs=max((op.get_attr("limit") for op in counters), default=1),
             ordered=not opaque and self._is_ordered(),
             opaque=opaque,
             shuffles_files=shuffles_files,
+            has_several_files=any(
+                1 < _length_of(each) < _UNKNOWN_LENGTH for each in self.producers
+            ),
             shuffles_records=record_mixing is not None,
             mixing=record_mixing or 1,
             batched=any(map(self._gives_batches, self.last_taps)),

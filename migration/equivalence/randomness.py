@@ -21,6 +21,7 @@ from migration.equivalence.two_sample import (
 _FEWEST_EXAMPLES = 100
 _MOST_QUERIES = 1500
 _MOST_CANDIDATES = 5000
+_FAR = 1e4
 _CHANGED = "a random op was dropped, added or given other limits, or the data under it changed."
 
 
@@ -73,16 +74,20 @@ class _Samples:
         self._outputs = outputs
         counts = [_independent_passes(side) for side in (a, b)]
         tables = [*a.passes[: counts[0]], *b.passes[: counts[1]]]
-        features = features_of(tables, range(len(a.outputs)))
+        features = features_of(tables, outputs)
         self._passes = (features.values[: counts[0]], features.values[counts[0] :])
         self._slack, self._owner = features.slack, features.owner
+        # Far apart unless the outputs that are not random, such as the label, are equal.
+        steady = [table.only(set(table.columns) - set(outputs)) for table in tables]
+        placed = [
+            np.column_stack([values, _FAR * table.find_in(steady[0])])
+            for values, table in zip(features.values, steady, strict=True)
+        ]
+        self._placed = (placed[: counts[0]], placed[counts[0] :])
         self._changes = [self._changes_in(side) for side in (0, 1)]
         self._clustered = [self._is_clustered(side) for side in (0, 1)]
         # Examples that share a draw are one piece of evidence, not many.
-        self._thinned = all(self._clustered) or all(
-            side.traits.draws_on_batches and not self._changes[number]
-            for number, side in enumerate(self._sides)
-        )
+        self._thinned = any(self._clustered)
         self._pooled = [
             np.vstack([values[self._rows(side, n)] for n, values in enumerate(self._passes[side])])
             for side in (0, 1)
@@ -100,7 +105,7 @@ class _Samples:
             for (ours, theirs), reach in pairs:
                 slack = reach * self._slack[own]
                 if distributions_differ(ours[:, own], theirs[:, own], slack) < SIGNIFICANT:
-                    what = f"{a.titles([index])} has another distribution in {b.name}."
+                    what = f"The distribution of {a.titles([index])} differs."
                     return what, _CHANGED
         for pair in combinations(self._outputs, 2):
             if rates_differ(*(self._in_step(each, *pair) for each in moves)) < SIGNIFICANT:
@@ -115,6 +120,13 @@ class _Samples:
                 f"labels are out of step with {a.titles(self._outputs)}, or {_CHANGED}",
             )
         return None
+
+    def _in_step(self, moves: np.ndarray, first: int, second: int) -> np.ndarray:
+        """For each example: whether both outputs changed or neither, and in the same direction."""
+        ours, theirs = (moves[:, self._owner == index] for index in (first, second))
+        width = min(ours.shape[1], theirs.shape[1])
+        same_way = np.sign(ours[:, :width]) == np.sign(theirs[:, :width])
+        return np.column_stack([ours.any(axis=1) == theirs.any(axis=1), same_way]).astype(float)
 
     def _rows(self, side: int, number: int) -> np.ndarray:
         batches = self._sides[side].pass_readings[number].batch_of_row
@@ -138,12 +150,15 @@ class _Samples:
             moves.append(change[rows[rows < len(change)]])
         return np.vstack(moves)
 
+    def _directions(self, change: np.ndarray) -> np.ndarray:
+        moved = [change[:, self._owner == index].any(axis=1) for index in self._outputs]
+        return np.column_stack([np.sign(change), *moved])
+
     def _neighbours_agree(self, side: int) -> np.ndarray:
-        """Whether batch mates changed alike, less whether strangers did: 0.5 if independent."""
+        """For pairs of batch mates, whether each feature changed in the same direction."""
         trials = [np.zeros((0, len(self._slack) + len(self._outputs)))]
         for number, change in enumerate(self._changes[side]):
-            moved = [change[:, self._owner == index].any(axis=1) for index in self._outputs]
-            signs = np.column_stack([np.sign(change), *moved])
+            signs = self._directions(change)
             batches = self._sides[side].pass_readings[2 * number].batch_of_row[: len(signs)]
             rows = np.arange(0, len(signs) - 1, 2)
             rows = rows[batches[rows] == batches[rows + 1]]
@@ -154,10 +169,8 @@ class _Samples:
         """Whether some feature that changes does so alike for nearly all batch mates."""
         agree = self._neighbours_agree(side)
         if len(agree) < 10:
-            return self._sides[side].traits.draws_on_batches and len(self._changes[side]) > 0
-        change = np.vstack(self._changes[side])
-        moved = [change[:, self._owner == index].any(axis=1) for index in self._outputs]
-        signs = np.column_stack([np.sign(change), *moved])
+            return self._sides[side].traits.draws_on_batches
+        signs = self._directions(np.vstack(self._changes[side]))
         chance = sum(np.mean(signs == value, axis=0) ** 2 for value in (-1, 0, 1))
         excess = agree.mean(axis=0) - chance
         noise = np.sqrt(chance * (1 - chance) / len(agree))
@@ -167,7 +180,6 @@ class _Samples:
         if self._clustered[0] == self._clustered[1]:
             return None
         if rates_differ(self._neighbours_agree(0), self._neighbours_agree(1)) >= SIGNIFICANT:
-            self._thinned = True
             return None
         shares, other = self._sides if self._clustered[0] else self._sides[::-1]
         return (
@@ -179,7 +191,7 @@ class _Samples:
 
     def _resemblance(self, side: int) -> float:
         """Look up each pass's examples in the next pass of each side."""
-        own, other = self._passes[side], self._passes[1 - side]
+        own, other = self._placed[side], self._placed[1 - side]
         margin = 2 * float(np.linalg.norm(self._slack))
         votes = np.zeros(2, int)
         for number in range(min(len(own) - 1, len(other))):

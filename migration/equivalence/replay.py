@@ -15,14 +15,19 @@ _END_OF_DATA = re.compile("closed and has insufficient elements|Reached limit of
 _PATIENCE_SECONDS = 60
 
 
-def replay(plan: "dict[str, Any]") -> Any:
+def replay(plan: "dict[str, Any]", program_session: Any = None) -> Any:
     """Yield `(values, real)` for each batch of a fresh copy of the graph.
 
     The plan names `graph` (a serialized GraphDef), `set_up` and `outputs`; `runners`, each with
     its `steps`, its `close` op and whether to run `once`; and `short`, the outputs of a last
-    dequeue that can give fewer than `batch_size` rows.
+    dequeue that can give fewer than `batch_size` rows. It may have a `feed`. If it is `live`,
+    the batches come from `program_session`, whose threads fill the queues.
     """
     v1 = getattr(getattr(tf, "compat", tf), "v1", tf)
+    if plan.get("live"):
+        yield from _live_batches(program_session, plan, v1.RunOptions(timeout_in_ms=10000))
+        return
+    feed = plan.get("feed")
     with tf.Graph().as_default() as graph:
         tf.import_graph_def(v1.GraphDef.FromString(plan["graph"]), name="")
     session = v1.Session(graph=graph)
@@ -31,7 +36,7 @@ def replay(plan: "dict[str, Any]") -> Any:
     patience = v1.RunOptions(timeout_in_ms=1000 * _PATIENCE_SECONDS)
     try:
         for name in plan["set_up"]:
-            session.run(name, options=patience)
+            session.run(name, feed, options=patience)
         for runner in plan["runners"]:
             unfinished = list(runner["steps"])
             for step in runner["steps"]:
@@ -60,6 +65,14 @@ def is_end_of_data(error: Any) -> bool:
     return bool(_END_OF_DATA.search(error.message)) or "StopIteration" in error.message
 
 
+def _live_batches(session: Any, plan: Any, patience: Any) -> Any:
+    try:
+        while True:
+            yield session.run(plan["outputs"], options=patience), 1.0
+    except (tf.errors.OutOfRangeError, tf.errors.DeadlineExceededError):
+        return  # A feeding thread often ends without closing its queue.
+
+
 def _fill(session: Any, runner: Any, step: str, unfinished: list, failures: list) -> None:
     try:
         run_step = session.make_callable(step)
@@ -80,7 +93,7 @@ def _fill(session: Any, runner: Any, step: str, unfinished: list, failures: list
 def _next_batch(session: Any, plan: Any, patience: Any) -> Any:
     names = plan["short"]
     if not names:
-        return session.run(plan["outputs"], options=patience), 1.0
+        return session.run(plan["outputs"], plan.get("feed"), options=patience), 1.0
     parts = session.run(names, options=patience)
     rows = np.arange(len(parts[0]))
     real = 1.0

@@ -67,7 +67,7 @@ def _run_length(traits: Traits, censuses: list[Reading], other: Traits | None) -
     if traits.endless is False or (traits.endless is None and other and other.endless is False):
         return float("inf")
     if not censuses:
-        return _ENDLESS_SAMPLE
+        return min(_ENDLESS_SAMPLE, 3000 * (traits.batch_size or 1))
     epoch = len(censuses[0])
     return max(epoch + min(2 * epoch, _ENDLESS_SAMPLE), 4 * (traits.batch_size or 1), 300)
 

@@ -92,16 +92,28 @@ def _pair_close(ours: Table, theirs: Table, reuse: bool) -> np.ndarray:
     (our_place, reach), (their_place, _) = _places(ours), _places(theirs)
     our_frames, their_frames = ours.digests("frame"), theirs.digests("frame")
     our_order = np.lexsort((our_place, our_frames))
+    our_order = our_order[np.isin(our_frames[our_order], their_frames)]
     their_order = np.lexsort((their_place, their_frames))
     partners = np.full(len(ours), -1)
-    if len(ours) == len(theirs) and ours[our_order].close_to(theirs[their_order]).all():
-        partners[our_order] = their_order
-        return partners
     their_place, their_frames = their_place[their_order], their_frames[their_order]
     starts = np.searchsorted(their_frames, our_frames)
     ends = np.searchsorted(their_frames, our_frames, "right")
+    # Nearly always the first row within reach is the one, so try that for all rows at once.
+    keys = (
+        np.concatenate([our_place - 2 * reach, their_place]),
+        np.hstack([our_frames, their_frames]),
+    )
+    merged = np.lexsort(keys)
+    guesses = np.cumsum(merged >= len(ours))[np.argsort(merged)[our_order]]
+    if not reuse:
+        steps = np.arange(len(guesses))
+        guesses = np.maximum.accumulate(guesses - steps) + steps
+    rows, guesses = our_order[guesses < len(theirs)], their_order[guesses[guesses < len(theirs)]]
+    right = ours[rows].close_to(theirs[guesses])
+    partners[rows[right]] = guesses[right]
     free = np.ones(len(theirs), bool)
-    for row in our_order[(starts < ends)[our_order]]:
+    free[guesses[right]] = reuse
+    for row in our_order[((starts < ends) & (partners < 0))[our_order]]:
         span = our_place[row] + np.array([-2, 2]) * reach[row]
         alike = their_place[starts[row] : ends[row]]
         low, high = alike.searchsorted(span[0]), alike.searchsorted(span[1], "right")

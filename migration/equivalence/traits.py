@@ -28,11 +28,14 @@ class Traits:
     queues: bool = False
     # None when Python code decides.
     endless: bool | None = False
+    epochs: int = 1
     # Every run delivers the records in one and the same order.
     ordered: bool = True
     # The records come from Python code, whose order and length the graph does not show.
     opaque: bool = False
     shuffles_files: bool = False
+    # The graph shows that there is more than one file to shuffle.
+    has_several_files: bool = False
     shuffles_records: bool = False
     # How many records the shuffle is sure to choose among.
     mixing: int = 1

@@ -179,12 +179,18 @@ def _cause_in_order(a: Side, b: Side, outputs: Sequence[int], whole: bool) -> st
     ours, theirs = (side.run.only(outputs) for side in (a, b))
     if a.census is not None and b.census is not None and not b.strays(outputs):
         ours, theirs = a.census.only(outputs), b.census.only(outputs)
-    elif not whole:
-        shared = min(len(ours), len(theirs))
-        ours, theirs = ours[:shared], theirs[:shared]
     elif len(ours) == len(theirs) and ours.close_to(theirs).all():
         return "the padding differs."
+    elif not whole or (len(ours) == len(theirs) and a.traits.may_drop):
+        # A skipped or added record also moves the place where the run is cut off.
+        cut = _up_to_last_shared(ours, theirs), _up_to_last_shared(theirs, ours)
+        if len(cut[0]) != len(cut[1]):
+            ours, theirs = cut
     return likely_cause(a, b, ours, theirs)
+
+
+def _up_to_last_shared(table: Table, other: Table) -> Table:
+    return table[: 1 + int(np.flatnonzero(table.pair_with(other) >= 0).max(initial=-1))]
 
 
 def _shapes_agree(a: Side, b: Side, outputs: Sequence[int], notes: Notebook) -> bool:

@@ -1,0 +1,93 @@
+"""`tf1-migrate verify`."""
+
+import math
+import os
+import shutil
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from migration.equivalence.limits import ATOL, MAX_EXAMPLES, RTOL
+from tf1_queues.cli.run import Python2
+
+Old = Annotated[
+    Path, typer.Argument(metavar="OLD", exists=True, dir_okay=False, help="The original script.")
+]
+New = Annotated[Path, typer.Argument(metavar="NEW", exists=True, dir_okay=False, help="Its port.")]
+Args = Annotated[
+    list[str] | None, typer.Argument(metavar="[-- ARGS]", help="Passed to both scripts.")
+]
+ReferencePython = Annotated[
+    str | None,
+    typer.Option(
+        metavar="PATH",
+        help="Run OLD on this Python (3.6 or later), which has TensorFlow 1.x and need not have "
+        "this package.",
+    ),
+]
+Rtol = Annotated[float, typer.Option(min=0, help="Relative tolerance for floats.")]
+Atol = Annotated[float, typer.Option(min=0, help="Absolute tolerance for floats.")]
+MaxExamples = Annotated[int, typer.Option(min=1, help="The most examples to read in one pass.")]
+Wait = Annotated[
+    float,
+    typer.Option(
+        min=0,
+        metavar="SECONDS",
+        help="How long a loop may go on before its data is ended, so that the program reaches "
+        "any later pipeline. 0 stops each program at its first read.",
+    ),
+]
+Timeout = Annotated[
+    float, typer.Option(min=1, metavar="SECONDS", help="How long to wait for a first read.")
+]
+
+
+def register(app: typer.Typer) -> None:
+    @app.command()
+    def verify(
+        old: Old,
+        new: New,
+        args: Args = None,
+        reference_python: ReferencePython = None,
+        rtol: Rtol = RTOL,
+        atol: Atol = ATOL,
+        max_examples: MaxExamples = MAX_EXAMPLES,
+        wait: Wait = 4,
+        timeout: Timeout = 600,
+        python2: Python2 = None,
+    ) -> None:
+        """Execute both programs, and check that their input pipelines deliver the same data.
+
+        Both programs are executed, so use this only on code that you trust. Each runs in a
+        temporary copy of the working folder, and is not left to finish its training.
+
+        Exit status: 0 equivalent; 1 different or inconclusive; 2 nothing could be compared.
+        """
+        from migration.equivalence.fingerprints import Tolerance
+        from migration.verify.processes import Settings
+        from migration.verify.verification import NothingToCompare, verify
+
+        if not math.isfinite(rtol + atol):
+            raise typer.BadParameter("tolerances must be finite.", param_hint="--rtol / --atol")
+        python = reference_python and _interpreter(reference_python)
+        settings = Settings(args or (), max_examples, wait, timeout, python2)
+        try:
+            report = verify(old, new, settings, Tolerance(rtol, atol), python, _say)
+        except (NothingToCompare, OSError) as error:
+            typer.echo(f"error: {error}", err=True)
+            raise typer.Exit(2) from None
+        typer.echo(report)
+        raise typer.Exit(0 if report.equivalent else 1)
+
+
+def _interpreter(name: str) -> str:
+    found = shutil.which(name)
+    if found is None:
+        problem = f"{name} is not a program. Give the path of a python, such as env/bin/python."
+        raise typer.BadParameter(problem, param_hint="--reference-python")
+    return os.path.abspath(found)  # Not its real path, which would leave a virtual environment.
+
+
+def _say(message: str) -> None:
+    typer.echo(f"tf1-migrate: {message}", err=True)

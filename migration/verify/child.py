@@ -1,0 +1,95 @@
+"""The process in which one program runs on current TensorFlow: `python -m ... JOB.json`."""
+
+from __future__ import annotations
+
+import json
+import os
+import sys
+import traceback
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, NoReturn
+
+from migration.verify import watch
+
+
+class Child:
+    """An Attachment, and the listener of `watch.watch_sessions`."""
+
+    def __init__(self, job: dict[str, Any]) -> None:
+        self._job = job
+        self.pace = watch.Pace(job["wait"], job["timeout"], partial(self.leave, "stopped"))
+        self._recorder: Any = None
+
+    def attach(self) -> None:
+        import tensorflow as tf
+
+        from migration.equivalence.replay import replay
+        from migration.verify.eager import EagerWatch
+        from migration.verify.jobs import recorder_for
+
+        self._replay = replay
+        self._recorder = recorder_for(self._job)
+        self._eager = EagerWatch(self._recorder, self.pace)
+        self._eager.attach()
+        watch.guard_files(self._job["scratch"], self.pace, tf)
+        watch.watch_sessions(tf, self.pace, self)
+
+    def finish(self, error: BaseException | None) -> NoReturn:
+        failure = "stopped" if self.pace.has_hurried else "failed"
+        self.leave("finished" if error is None else failure)
+
+    def leave(self, ending: str) -> NoReturn:
+        def wrap_up() -> None:
+            if ending != "finished" or not self._recorder.found.pipelines:
+                self._eager.capture_unread()
+            self._recorder.finish(ending)
+
+        with self.pace.lock:
+            try:
+                if self._recorder is not None:
+                    self.pace.has_read = False
+                    self._recorder.on_own_thread(wrap_up)
+            except Exception:
+                traceback.print_exc()
+            sys.stdout.flush()
+            sys.stderr.flush()
+            os._exit(0)
+
+    @property
+    def is_waiting(self) -> bool:
+        return bool(self._recorder.is_waiting)
+
+    def is_busy_in_this_thread(self) -> bool:
+        return bool(self._recorder.is_busy_in_this_thread())
+
+    def sees(self, session: Any, fetched: Sequence[str], feed: Any, role: str) -> bool:
+        def player(plan: dict[str, Any]) -> Any:
+            return self._replay(watch.with_state(plan, session), session)
+
+        look = partial(self._recorder.sees_run, session.graph, player, fetched, feed, role)
+        return bool(self._recorder.on_own_thread(look))
+
+    def saw_end(self, session: Any, fetched: Sequence[str]) -> None:
+        with self.pace.lock:
+            self._recorder.saw_end(session.graph, fetched)
+
+
+def main() -> None:
+    job = json.loads(Path(sys.argv[1]).read_text(encoding="utf-8"))
+    child = Child(job)
+    watch.seed_python()
+    watch.guard_files(job["scratch"], child.pace)
+    if job["legacy"]:
+        from tf1_queues.findings import FindingLog
+        from tf1_queues.legacy.launch import Program, run_program
+
+        program = Program(job["script"], tuple(job["args"]), python2=job["python2"])
+        run_program(program, log=FindingLog(), attachments=[child])
+    watch.after_import("tensorflow", lambda _: child.attach())
+    child.finish(watch.run_script(job["script"], job["args"]))
+
+
+if __name__ == "__main__":
+    main()

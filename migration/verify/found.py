@@ -1,0 +1,67 @@
+"""What a program's process hands back: its pipelines, and how it ended."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from migration.equivalence.captures import Capture
+from tf1_queues.atomic import replacing
+
+
+@dataclass
+class Origin:
+    """Where one output of a captured pipeline comes from, and where it goes."""
+
+    # The positions of the queue's own outputs that it is computed from.
+    made_from: list[int] = field(default_factory=list)
+    # The types of the ops that use it.
+    users: list[str] = field(default_factory=list)
+    # The number of ops between the queue and it.
+    depth: int = 0
+    # Whether the program is known to use it.
+    is_used: bool = True
+
+
+@dataclass
+class Pipeline:
+    place: str
+    # File names. There are several where the code can be read in more than one way.
+    captures: list[str] = field(default_factory=list)
+    origins: list[Origin] = field(default_factory=list)
+    # The program had not read from it, or only took a look.
+    optional: bool = False
+    error: str = ""
+
+
+@dataclass
+class Found:
+    folder: Path
+    pipelines: list[Pipeline] = field(default_factory=list)
+    # "finished", "stopped" by us, or "failed" by itself.
+    ending: str = "failed"
+
+    def capture(self, name: str) -> Capture:
+        return Capture.load(self.folder / name)
+
+    def add(self, capture: Capture) -> str:
+        name = f"{len(list(self.folder.glob('*.npz')))}.npz"
+        capture.save(self.folder / name)
+        return name
+
+    def save(self) -> None:
+        listed = {"pipelines": [asdict(each) for each in self.pipelines], "ending": self.ending}
+        with replacing(self.folder / "found.json") as draft:
+            draft.write_text(json.dumps(listed), encoding="utf-8")
+
+    @classmethod
+    def load(cls, folder: Path) -> Found:
+        if not (folder / "found.json").exists():
+            return cls(folder)
+        listed = json.loads((folder / "found.json").read_text(encoding="utf-8"))
+        pipelines = [
+            Pipeline(**each | {"origins": [Origin(**origin) for origin in each["origins"]]})
+            for each in listed["pipelines"]
+        ]
+        return cls(folder, pipelines, listed["ending"])

@@ -1,0 +1,131 @@
+"""Finds where a program's queues end, and the tensors there that a port may stand for.
+
+A port may take in ops that came after the batcher, such as `parse_example`. So the outputs of the
+last dequeue are captured together with any later tensors that are shaped like the port's.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+import tensorflow as tf
+
+from migration.equivalence.traits import Output
+from migration.verify.found import Origin
+from tf1_queues.topology import ENQUEUE_OPS, TAP_OPS, Topology, ancestors
+
+_MODEL_OPS = {"Variable", "VariableV2", "VarHandleOp", "Placeholder", "IteratorGetNext"}
+_IGNORED_USERS = ("Shape", "Size", "Rank", "Summary", "ZerosLike")
+_CANDIDATES_EACH = 6
+
+
+def last_taps(graph: tf.Graph) -> list[tf.Operation]:
+    """The dequeues and reads whose elements do not go on into another queue."""
+    ops = graph.get_operations()
+    steps = [step for runner in Topology(graph).runners for step in runner.steps]
+    inner = set(ancestors([*steps, *(op for op in ops if op.type in ENQUEUE_OPS)]))
+    return [op for op in ops if op.type in TAP_OPS and op not in inner]
+
+
+def users_of(tensor: tf.Tensor) -> list[str]:
+    found = set()
+    for op in tensor.consumers():
+        if op.type == "Identity":
+            found.update(users_of(op.outputs[0]))
+        elif "gradients" not in op.name and not any(each in op.type for each in _IGNORED_USERS):
+            found.add(op.type.removesuffix("V2"))
+    return sorted(found)
+
+
+def outlet(
+    taps: Sequence[tf.Operation], wanted: Sequence[Output], fetched: Collection[str]
+) -> tuple[list[Any], list[Origin]]:
+    """The tensors to capture for `taps`; the first are the taps' own outputs."""
+    own = [tensor for tap in taps for tensor in tap.outputs]
+    tensors: list[Any] = [_as_sparse_if_handle(tensor) for tensor in own]
+    origins = [
+        Origin([index], _users(value), 0, bool(users_of(tensor)) or tensor.name in fetched)
+        for index, (tensor, value) in enumerate(zip(own, tensors, strict=True))
+    ]
+    taken = {_anchor(tensor) for tensor in tensors}
+    later = [each for each in _later_tensors(taps, own) if _anchor(each[0]) not in taken]
+    chosen: dict[int, None] = {}
+    for output in wanted:
+        alike = [index for index, (tensor, _) in enumerate(later) if _fits(tensor, output)]
+        half = _CANDIDATES_EACH // 2
+        chosen |= dict.fromkeys(alike[:half] + alike[-half:])
+    for index in sorted(chosen):
+        tensors.append(later[index][0])
+        origins.append(later[index][1])
+    return tensors, origins
+
+
+def _later_tensors(
+    taps: Sequence[tf.Operation], own: Sequence[tf.Tensor]
+) -> Iterator[tuple[Any, Origin]]:
+    """Tensors computed from the taps alone, with no part of the model."""
+    origins = {tensor.name: Origin([index]) for index, tensor in enumerate(own)}
+    foreign: set[tf.Operation] = set()
+    graph = taps[0].graph
+    model = {variable.op for variable in graph.get_collection("variables")}
+    for op in graph.get_operations():
+        if op in taps:
+            continue
+        sources = [origins[tensor.name] for tensor in op.inputs if tensor.name in origins]
+        parents = {tensor.op for tensor in op.inputs}.union(op.control_inputs)
+        is_model = op in model or op.type in _MODEL_OPS | TAP_OPS or "gradients" in op.name
+        if is_model or parents & foreign:
+            foreign.add(op)
+        elif sources:
+            made_from = sorted({index for source in sources for index in source.made_from})
+            depth = 1 + max(source.depth for source in sources)
+            origins |= {tensor.name: Origin(made_from, depth=depth) for tensor in op.outputs}
+            if op.type in ("Identity", "Shape", "Size") or not graph.is_fetchable(op):
+                continue
+            if op.type in ("Switch", "Enter", "NextIteration", "LoopCond") or _is_in_a_branch(op):
+                continue
+            for tensor in (*op.outputs, *_sparse_outputs(op)):
+                yield tensor, Origin(made_from, _users(tensor), depth)
+
+
+def _is_in_a_branch(op: tf.Operation) -> bool:
+    """An imported graph does not remember that such ops cannot be fetched."""
+    scopes = op.name.split("/")[:-1]
+    return op.type != "Merge" and any(scope.startswith(("cond", "while")) for scope in scopes)
+
+
+def _sparse_outputs(op: tf.Operation) -> list[tf.SparseTensor]:
+    if op.type in ("ParseExample", "ParseExampleV2", "ParseSingleExample"):
+        count = len(op.get_attr("sparse_types"))
+    elif op.type in ("TakeManySparseFromTensorsMap", "DeserializeManySparse", "StringSplit"):
+        count = 1
+    else:
+        count = int(op.type in ("StringSplitV2", "DeserializeSparse"))
+    return [tf.SparseTensor(*op.outputs[index : 3 * count : count]) for index in range(count)]
+
+
+def _as_sparse_if_handle(tensor: tf.Tensor) -> Any:
+    """A sparse tensor crosses a queue as a handle, which says nothing of its values."""
+    users = list(tensor.consumers())
+    for op in users:
+        if op.type == "TakeManySparseFromTensorsMap":
+            return _sparse_outputs(op)[0]
+        if op.type in ("Squeeze", "Reshape", "Identity", "ExpandDims") and len(users) < 4:
+            users += op.outputs[0].consumers()
+    return tensor
+
+
+def _anchor(tensor: Any) -> tuple[str, bool]:
+    is_sparse = isinstance(tensor, tf.SparseTensor)
+    return (tensor.values if is_sparse else tensor).name, is_sparse
+
+
+def _users(tensor: Any) -> list[str]:
+    return [] if isinstance(tensor, tf.SparseTensor) else users_of(tensor)
+
+
+def _fits(tensor: Any, output: Output) -> bool:
+    if isinstance(tensor, tf.SparseTensor) != (output.kind == "sparse"):
+        return False
+    return tensor.dtype.name == output.dtype and tensor.shape.is_compatible_with(output.shape)
