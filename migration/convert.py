@@ -5,7 +5,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from migration import vectorize
+from migration import scaling, vectorize
 from migration.datasets import dataset_of
 from migration.lift.function import lift_function
 from tf1_queues import QueuePipeline
@@ -44,6 +44,7 @@ def explain(source: QueuePipeline | Callable[[], Any]) -> vectorize.Plan:
     return vectorize.optimize(*lift_function(source))[1]
 
 
-def finished(stage: Stage) -> tf.data.Dataset:
+def finished(stage: Stage, *, sharded: bool = False) -> tf.data.Dataset:
     """The dataset of a last stage, working ahead as the queue runners did."""
-    return dataset_of(stage).prefetch(_PREFETCHED_BATCHES)
+    dataset = dataset_of(stage).prefetch(_PREFETCHED_BATCHES)
+    return dataset.with_options(scaling.scaling_options(sharded=sharded))

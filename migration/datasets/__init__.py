@@ -22,6 +22,6 @@ def dataset_of(stage: stages.Stage) -> tf.data.Dataset:
         case stages.Join():
             return joins.join([dataset_of(source) for source in stage.sources])
         case stages.Zip():
-            return tf.data.Dataset.zip(tuple(dataset_of(source) for source in stage.sources))
+            return joins.pair(stage, [dataset_of(source) for source in stage.sources])
         case stages.Shared():
             return joins.share(stage)

@@ -1,12 +1,24 @@
 """Batchers and hand-made queues: filter, spread rows, shuffle over the capacity, then batch."""
 
+from dataclasses import dataclass
+
 import tensorflow as tf
 
 from migration.datasets.elements import of_element, plain
 from tf1_queues.stages import Batcher, Element
 
 
+@dataclass(frozen=True, eq=False)
+class Dealt(Batcher):
+    """A queue that passes on one worker's share: every `num_shards`-th element."""
+
+    num_shards: int = 1
+    shard_index: int = 0
+
+
 def batch(stage: Batcher, source: tf.data.Dataset) -> tf.data.Dataset:
+    if isinstance(stage, Dealt):
+        return source.shard(stage.num_shards, stage.shard_index)
     examples = _examples(stage, source)
     if stage.shuffle:
         # A consumer slower than its input finds the queue full, so it mixes over all of it.

@@ -5,22 +5,20 @@ import tensorflow as tf
 from migration.datasets.elements import plain
 
 _CHUNK_BYTES = 1 << 18
+# Up to here, reading a file to learn its size is quicker than searching for it.
+_SMALL_FILE_BYTES = 4 << 20
 _SIZE_BITS = 48
 
 
-def file_size(name: tf.Tensor) -> tf.Tensor:
-    """No op gives a file's size, so a large file's is found one bit at a time."""
+def with_size(name: tf.Tensor) -> tf.data.Dataset:
+    """One element: `(name, size)`.
 
-    def try_bit(known: tf.Tensor, bit: tf.Tensor) -> tf.Tensor:
-        guess = known + tf.bitwise.left_shift(tf.constant(1, tf.int64), bit)
-        return tf.where(_is_longer(name, guess - 1), guess, known)
-
-    bits = tf.data.Dataset.range(_SIZE_BITS - 1, -1, -1)
-    return tf.cond(
-        _is_longer(name, _CHUNK_BYTES),
-        lambda: bits.reduce(tf.constant(0, tf.int64), plain(try_bit)),
-        lambda: tf.cast(tf.strings.length(tf.io.read_file(name)), tf.int64),
-    )
+    No op gives a file's size, so a large file's is found one bit at a time. The search is made of
+    datasets alone, since a function that runs one counts as state and could not be checkpointed.
+    """
+    large = _if_at_least(name, _SMALL_FILE_BYTES, (name,)).flat_map(plain(_search))
+    small = tf.data.Dataset.from_tensors(name).map(plain(_measure))
+    return large.concatenate(small).take(1)
 
 
 def chunks(name: tf.Tensor, start: int, end: tf.Tensor, size: tf.Tensor) -> tf.data.Dataset:
@@ -39,15 +37,58 @@ def pieces(
     size: tf.Tensor,
 ) -> tf.data.Dataset:
     """The bytes from `start` to `end`, which must be a whole number of pieces of `length`."""
-    whole = tf.data.FixedLengthRecordDataset(
-        name, length, start, tf.maximum(size - end, 0), buffer_size=_CHUNK_BYTES
-    )
-    # take(0) never opens the file, which may be shorter than its own header.
-    return whole.take(tf.where(end > start, tf.constant(-1, tf.int64), 0))
+    # With nothing to read the file is not opened, since it may be shorter than its own header.
+    names = tf.fill([tf.cast(end > start, tf.int32)], name)
+    return _fixed_length(names, length, start, tf.maximum(size - end, 0), _CHUNK_BYTES)
 
 
-def _is_longer(name: tf.Tensor, length: tf.Tensor | int) -> tf.Tensor:
-    before_footer = tf.data.FixedLengthRecordDataset(name, 1, footer_bytes=length, buffer_size=1)
+def _measure(name: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
+    return name, tf.cast(tf.strings.length(tf.io.read_file(name)), tf.int64)
+
+
+def _search(_: tf.Tensor, found: tuple[tf.Tensor]) -> tf.data.Dataset:
+    def try_bit(_: tf.Tensor, state: tuple[tf.Tensor, ...]) -> tf.data.Dataset:
+        name, known, bit = state
+        unchanged = tf.data.Dataset.from_tensors(("", (name, known, bit // 2)))
+        larger = _if_at_least(name, known + bit, (name, known + bit, bit // 2))
+        return larger.concatenate(unchanged).take(1)
+
+    known, highest_bit = (tf.constant(n, tf.int64) for n in (0, 1 << (_SIZE_BITS - 1)))
+    start = tf.data.Dataset.from_tensors(("", (found[0], known, highest_bit)))
+    first = tf.data.experimental.to_variant(start.flat_map(plain(try_bit)))
+    # `flat_map` would trace and compile its function anew for every bit.
+    state = first
+    for _ in range(_SIZE_BITS - 1):
+        state = state.graph.create_op(
+            first.op.type, [state], [tf.variant], attrs=dict(first.op.node_def.attr)
+        ).outputs[0]
+    searched = tf.data.experimental.from_variant(state, start.element_spec)
+    return searched.map(plain(lambda _, state: state[:2]))
+
+
+def _if_at_least(
+    name: tf.Tensor, size: tf.Tensor | int, value: tuple[tf.Tensor, ...]
+) -> tf.data.Dataset:
+    """`(first byte, value)` if the file has `size` bytes or more; otherwise nothing."""
+    before_footer = _fixed_length(name, 1, 0, size - 1, buffer_size=1)
     # A file shorter than the footer fails on every attempt, so make just one.
     once = tf.data.Dataset.choose_from_datasets([before_footer], tf.data.Dataset.range(1))
-    return once.ignore_errors().reduce(False, plain(lambda *_: True))
+    return tf.data.Dataset.zip((once.ignore_errors(), tf.data.Dataset.from_tensors(value)))
+
+
+def _fixed_length(
+    names: tf.Tensor,
+    length: tf.Tensor | int,
+    header: tf.Tensor | int,
+    footer: tf.Tensor | int,
+    buffer_size: int,
+) -> tf.data.Dataset:
+    # The bare op: the class of this name wraps it in a function, which is slow to start.
+    variant = tf.raw_ops.FixedLengthRecordDataset(
+        filenames=names,
+        header_bytes=header,
+        record_bytes=length,
+        footer_bytes=footer,
+        buffer_size=buffer_size,
+    )
+    return tf.data.experimental.from_variant(variant, tf.TensorSpec([], tf.string))

@@ -3,14 +3,15 @@
 import tensorflow as tf
 
 from migration.datasets.elements import plain
-from migration.datasets.file_bytes import chunks, file_size, pieces
+from migration.datasets.file_bytes import chunks, pieces
 from tf1_queues.readers import FixedLengthRecords
 
 
-def fixed_length_records(name: tf.Tensor, reader: FixedLengthRecords) -> tf.data.Dataset:
+def fixed_length_records(
+    name: tf.Tensor, size: tf.Tensor, reader: FixedLengthRecords
+) -> tf.data.Dataset:
     length, start = reader.record_bytes, reader.header_bytes
     hop = reader.hop_bytes or length
-    size = file_size(name)
     too_short = ["File", name, f"is shorter than its header of {start} bytes"]
     with tf.control_dependencies([tf.debugging.Assert(size >= start, too_short)]):
         end = tf.maximum(size - reader.footer_bytes, start)

@@ -5,13 +5,24 @@ from collections.abc import Sequence
 import tensorflow as tf
 
 from migration.datasets.elements import plain
-from tf1_queues.stages import Shared
+from migration.datasets.order import is_lock_stepped
+from tf1_queues.stages import Shared, Zip
 
 
 def join(sources: Sequence[tf.data.Dataset]) -> tf.data.Dataset:
     """Take turns, as equally fast threads do, until every source has ended."""
     turns = tf.data.Dataset.range(len(sources)).repeat()
     return tf.data.Dataset.choose_from_datasets(list(sources), turns, stop_on_empty_dataset=False)
+
+
+def pair(stage: Zip, sources: Sequence[tf.data.Dataset]) -> tf.data.Dataset:
+    pairs = tf.data.Dataset.zip(tuple(sources))
+    if not is_lock_stepped(stage):
+        return pairs
+    # Auto-sharding and the service would divide each source on its own, and so part the pairs.
+    # Behind one element they cannot; the name shows in the error that auto-sharding then raises.
+    whole = tf.data.Dataset.from_tensors(0, name="read_in_lock_step__pass_num_shards_instead")
+    return whole.flat_map(plain(lambda _: pairs))
 
 
 def share(stage: Shared) -> tf.data.Dataset:

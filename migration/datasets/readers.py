@@ -3,6 +3,7 @@
 import tensorflow as tf
 
 from migration.datasets.elements import of_element, plain
+from migration.datasets.file_bytes import with_size
 from migration.datasets.fixed_length import fixed_length_records
 from migration.datasets.text_lines import text_lines
 from tf1_queues.readers import FileNames, FixedLengthRecords, TextLines, TFRecords, WholeFiles
@@ -16,12 +17,14 @@ def read(stage: Read, names: tf.data.Dataset) -> tf.data.Dataset:
     if isinstance(stage.reader, WholeFiles | FileNames) and not stage.numbered:
         return names.map(plain(lambda name: _whole_file(stage, name)))
 
-    def numbered(number: tf.Tensor, name: tf.Tensor) -> tf.data.Dataset:
-        records = _one_file(stage, name)
+    def numbered(number: tf.Tensor, file: Element) -> tf.data.Dataset:
+        records = _one_file(stage, *tf.nest.flatten(file))
         return records.map(of_element(lambda record: (number, record), records))
 
-    per_file = plain(numbered if stage.numbered else lambda name: _one_file(stage, name))
-    files = names.enumerate() if stage.numbered else names
+    per_file = plain(numbered if stage.numbered else lambda *file: _one_file(stage, *file))
+    needs_size = isinstance(stage.reader, TextLines | FixedLengthRecords)
+    files = names.flat_map(plain(with_size)) if needs_size else names
+    files = files.enumerate() if stage.numbered else files
     if stage.readers == 1:
         return files.flat_map(per_file)
     return files.interleave(per_file, cycle_length=stage.readers)
@@ -33,16 +36,18 @@ def _whole_file(stage: Read, name: tf.Tensor) -> Element:
     return tf.nest.map_structure(lambda part: part[tf.newaxis], record) if stage.up_to else record
 
 
-def _one_file(stage: Read, name: tf.Tensor) -> tf.data.Dataset:
+def _one_file(stage: Read, name: tf.Tensor, size: tf.Tensor | None = None) -> tf.data.Dataset:
     match reader := stage.reader:
         case TFRecords():
             records = tf.data.TFRecordDataset(name, reader.compression)
             first, step = 0, lambda record: tf.strings.length(record) + _FRAME_BYTES
         case TextLines():
-            records = text_lines(name).skip(reader.skip_header_lines)
+            records = text_lines(name, size)
+            if reader.skip_header_lines:
+                records = records.skip(reader.skip_header_lines)
             first, step = reader.skip_header_lines + 1, lambda record: 1
         case FixedLengthRecords():
-            records = fixed_length_records(name, reader)
+            records = fixed_length_records(name, size, reader)
             first, step = 0, lambda record: 1
         case _:
             return tf.data.Dataset.from_tensors(_whole_file(stage, name))

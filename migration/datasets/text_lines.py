@@ -3,12 +3,10 @@
 import tensorflow as tf
 
 from migration.datasets.elements import plain
-from migration.datasets.file_bytes import chunks, file_size
+from migration.datasets.file_bytes import chunks
 
 
-def text_lines(name: tf.Tensor) -> tf.data.Dataset:
-    size = file_size(name)
-
+def text_lines(name: tf.Tensor, size: tf.Tensor) -> tf.data.Dataset:
     def split(
         state: tuple[tf.Tensor, tf.Tensor], chunk: tf.Tensor
     ) -> tuple[tuple[tf.Tensor, tf.Tensor], tf.Tensor]:

@@ -8,6 +8,7 @@ import tensorflow as tf
 
 from migration.datasets.elements import of_element
 from tf1_queues.stages import Element, Transform
+from tf1_queues.tf_private import private
 
 # Stateful to TensorFlow, yet the same whatever order the records come in.
 _ORDER_FREE = (
@@ -34,6 +35,10 @@ class BatchTransform(SizedTransform):
 
 
 def transform(stage: Transform, source: tf.data.Dataset) -> tf.data.Dataset:
+    if stage.may_end:
+        # Serial: a thread that met the end early would cut off a record that another had fetched.
+        ending_map = private("tensorflow.python.data.ops.map_op", "_MapDataset")
+        return ending_map(source, of_element(stage.function, source), preserve_cardinality=False)
     if isinstance(stage, BatchTransform) and stage.full_size is not None:
         return _full_batches(stage, stage.full_size, source)
     if isinstance(stage, SizedTransform):

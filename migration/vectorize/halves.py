@@ -31,9 +31,7 @@ def per_record_half(split: Split, results: Sequence[tf.Tensor]) -> Half:
     return _wrapped(build, [tf.TensorSpec(t.shape, t.dtype) for t in flat.inputs])
 
 
-def per_batch_half(
-    split: Split, given: Sequence[tf.Tensor], results: Sequence[tf.Tensor]
-) -> Half:
+def per_batch_half(split: Split, given: Sequence[tf.Tensor], results: Sequence[tf.Tensor]) -> Half:
     """A function from the batch size and batches of `given` to batches of `results`."""
     flat = split.flat
 
@@ -64,9 +62,7 @@ def _batch_shape(shape: tf.TensorShape) -> tf.TensorShape:
 
 
 class _Builder:
-    def __init__(
-        self, flat: Flat, given: Sequence[tf.Tensor], values: Sequence[tf.Tensor]
-    ) -> None:
+    def __init__(self, flat: Flat, given: Sequence[tf.Tensor], values: Sequence[tf.Tensor]) -> None:
         self.flat = flat
         self.tensors = {old.name: new for old, new in zip(given, values, strict=True)}
         self.finished: dict[str, list[tf.Operation]] = {}

@@ -4,6 +4,7 @@ import os
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import tensorflow as tf
 
 from migration.datasets.transforms import BatchTransform, SizedTransform, depends_on_order
@@ -70,7 +71,7 @@ class _Rewriter:
         source = self.rewrite(stage.source)
         function = tf.function(lambda element: stage.function(element), autograph=False)
         traced = function.get_concrete_function(sources.element_spec(source))
-        literal = Transform(source, traced, stage.threads)
+        literal = replace(stage, source=source, function=traced)
         try:
             divided = Divided(
                 traced,
@@ -97,14 +98,30 @@ class _Rewriter:
 
 
 def _fused(stage: Transform) -> Transform:
-    if not isinstance(stage.source, Transform):
+    source = _rows_by_position(stage.source)
+    if not isinstance(source, Transform):
         return stage
-    first = _fused(stage.source)
+    first = _fused(source)
 
     def both(element: Element) -> Element:
         return stage.function(first.function(element))
 
-    return Transform(first.source, both, max(stage.threads, first.threads))
+    threads = max(stage.threads, first.threads)
+    return Transform(first.source, both, threads, may_end=stage.may_end or first.may_end)
+
+
+def _rows_by_position(stage: Stage) -> Stage:
+    """Let a producer shuffle row numbers, where it would hold a second copy of wide rows."""
+    if not (isinstance(stage, stages.Producer) and stage.shuffle):
+        return stage
+    arrays = tf.nest.flatten(stage.values)
+    if not all(isinstance(a, np.ndarray) for a in arrays) or all(a.ndim == 1 for a in arrays):
+        return stage
+    values = tf.nest.map_structure(tf.convert_to_tensor, stage.values)
+    return Transform(
+        replace(stage, values=np.arange(len(arrays[0]))),
+        lambda position: tf.nest.map_structure(lambda rows: tf.gather(rows, position), values),
+    )
 
 
 def _behind_batcher(stage: Transform, divided: Divided, batcher: Batcher) -> tuple[Stage, bool]:
@@ -124,7 +141,7 @@ def _behind_batcher(stage: Transform, divided: Divided, batcher: Batcher) -> tup
         return _per_batch(divided, batcher, stage.source), True
 
     source = stage.source
-    if batcher.shuffle and records_fit and not any(map(keeps_state, flat.ops)):
+    if batcher.shuffle and records_fit and not (stage.may_end or any(map(keeps_state, flat.ops))):
         source = replace(batcher, source=source, batch_size=None)
         batcher = replace(batcher, shuffle=False)
     if worthwhile and fits(divided.handed_over_bytes):
@@ -158,14 +175,14 @@ def _per_record(stage: Transform, divided: Divided, function: Function, source: 
         elif any(op.type in PYTHON and op.op_def.is_stateful for op in ops):
             # Python code that the queue called from several threads never had an order.
             threads = stage.threads
-    return SizedTransform(source, function, threads)
+    return SizedTransform(source, function, threads, may_end=stage.may_end)
 
 
 def _per_batch(divided: Divided, batcher: Batcher, source: Stage) -> Stage:
     seeded = any(map(is_seeded, divided.split.batched_ops))
     threads = 1 if seeded else min(_cores(), _MOST_BATCHES_AT_ONCE)
     # A short last batch is decoded before it is dropped, so a bad record in it is still reported.
-    drop_later = not (batcher.allow_smaller_final_batch or sources.is_endless(source))
+    drop_later = not (batcher.allow_smaller_final_batch or _never_ends(source))
     batches = replace(
         batcher,
         source=source,
@@ -175,6 +192,11 @@ def _per_batch(divided: Divided, batcher: Batcher, source: Stage) -> Stage:
     full_size = None if batcher.allow_smaller_final_batch else batcher.batch_size
     function = divided.per_batch()
     return BatchTransform(batches, function, threads, full_size=full_size, drop_short=drop_later)
+
+
+def _never_ends(stage: Stage) -> bool:
+    may_end = (isinstance(step, Transform) and step.may_end for step in stages.walk(stage))
+    return stages.is_endless(stage) and not any(may_end)
 
 
 def _cores() -> int:

@@ -39,16 +39,6 @@ def holds_batches(stage: Stage) -> bool:
     return isinstance(stage, stages.Bucket) or any(map(holds_batches, stages.sources_of(stage)))
 
 
-def is_endless(stage: Stage) -> bool:
-    match stage:
-        case stages.Producer():
-            return stage.num_epochs is None
-        case stages.Join():
-            return any(map(is_endless, stage.sources))
-    sources = stages.sources_of(stage)
-    return bool(sources) and all(map(is_endless, sources))
-
-
 def equal_length_strings(stage: Stage) -> tuple[int, ...]:
     """The positions, among an element's tensors, of strings that always have one length."""
     if isinstance(stage, stages.Read) and isinstance(stage.reader, FixedLengthRecords):

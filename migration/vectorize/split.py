@@ -15,6 +15,7 @@ from migration.vectorize.rules.draws import is_draw, is_seeded
 from migration.vectorize.rules.lookups import READS
 
 PYTHON = {"PyFunc", "PyFuncStateless", "EagerPyFunc"}
+_CHECKS = {"Assert", "CheckNumerics"}
 _STEPS = {
     *("Floor", "Ceil", "Round", "Rint", "Sign", "FloorDiv", "FloorMod", "Mod", "Bucketize"),
     *("Less", "LessEqual", "Greater", "GreaterEqual", "Equal", "NotEqual"),
@@ -57,7 +58,7 @@ def keeps_state(op: tf.Operation) -> bool:
     """Whether it matters in which order `op` sees the records."""
     if op.type in PYTHON:
         return True
-    return bool(op.op_def.is_stateful) and not (is_draw(op) or op.type in {*READS, "Assert"})
+    return bool(op.op_def.is_stateful) and not (is_draw(op) or op.type in READS | _CHECKS)
 
 
 def split(
@@ -102,7 +103,9 @@ def split(
         draws_held = any(is_seeded(op) or _may_hide_draws(op) for op in result.per_record_ops)
         varying_predicates: set[str] = set()
         for op in result.batched_ops:
-            site = Site(op, [t.name in result.stacked for t in op.inputs], flat, result.branches, even)
+            site = Site(
+                op, [t.name in result.stacked for t in op.inputs], flat, result.branches, even
+            )
             reason = (
                 _state_objection(op, has_state)
                 or _seed_objection(op, same_draws, draws_held)

@@ -49,7 +49,9 @@ def reshape(call: Call) -> tf.Tensor:
     if call.stacked[1]:
         first = new_shape[0]
         agrees = tf.equal(new_shape, first) | (new_shape < 0) | (first < 0)
-        check = tf.Assert(tf.reduce_all(agrees), ["Records of one batch differ in shape:", new_shape])
+        check = tf.Assert(
+            tf.reduce_all(agrees), ["Records of one batch differ in shape:", new_shape]
+        )
         with tf.control_dependencies([check]):
             new_shape = tf.reduce_max(new_shape, axis=0)
     return tf.reshape(call.rows(0), call.with_batch_size(new_shape))
@@ -80,7 +82,7 @@ def _squeezes_unknown_axes(site: Site) -> str | None:
     return "removes axes that are not known in advance"
 
 
-@rule("Squeeze", objection=_squeezes_unknown_axes)
+@rule("Squeeze", objection=_squeezes_unknown_axes, total=True)
 def squeeze(call: Call) -> tf.Tensor:
     sizes = call.op.inputs[0].shape.as_list()
     axes = call.op.get_attr("squeeze_dims") or [axis for axis, n in enumerate(sizes) if n == 1]
@@ -95,7 +97,7 @@ def transpose(call: Call) -> tf.Tensor:
     return tf.transpose(call.inputs[0], prepended(0, order + 1))
 
 
-@rule("Tile", fixed=ALL_BUT_FIRST)
+@rule("Tile", fixed=ALL_BUT_FIRST, total=True)
 def tile(call: Call) -> tf.Tensor:
     return tf.tile(call.inputs[0], prepended(1, call.inputs[1]))
 
@@ -106,7 +108,7 @@ def broadcast_to(call: Call) -> tf.Tensor:
     return tf.broadcast_to(tensor, call.with_batch_size(call.inputs[1]))
 
 
-@rule("Fill", fixed=slice(1))
+@rule("Fill", fixed=slice(1), total=True)
 def fill(call: Call) -> tf.Tensor:
     value = call.aligned(1, call.op.outputs[0].shape.rank)
     return tf.broadcast_to(value, call.with_batch_size(call.inputs[0]))
@@ -123,12 +125,12 @@ def stack(call: Call) -> list[tf.Tensor]:
     return call.again(*rows, axis=shifted(call.op.get_attr("axis")))
 
 
-@rule("Unpack")
+@rule("Unpack", total=True)
 def unstack(call: Call) -> list[tf.Tensor]:
     return call.again(axis=shifted(call.op.get_attr("axis")))
 
 
-@rule("ConcatV2", fixed=slice(-1, None))
+@rule("ConcatV2", fixed=slice(-1, None), total=True)
 def concatenate(call: Call) -> list[tf.Tensor]:
     rows = [call.rows(index) for index in range(len(call.inputs) - 1)]
     return call.again(*rows, shifted(call.inputs[-1]))

@@ -1,0 +1,12 @@
+"""Speed and memory, side by side in one run: `python -m benchmarks --help`."""
+
+import logging
+import os
+
+
+def quieten() -> None:
+    """Keep TensorFlow's start-up notes and deprecation warnings out of the tables."""
+    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    import tensorflow as tf
+
+    tf.get_logger().setLevel(logging.ERROR)

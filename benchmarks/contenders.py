@@ -1,0 +1,113 @@
+"""The ways of feeding a workload. Each builds, in the default graph, the tensors of a batch."""
+
+from collections.abc import Callable
+from typing import Any
+
+import tensorflow as tf
+
+import migration
+from benchmarks.workloads import Workload
+from tf1_queues import FixedLengthRecords, QueuePipeline, TextLines, TFRecords
+
+v1 = tf.compat.v1
+THREADS = 2
+
+Contender = Callable[[Workload, list[str]], Any]
+
+
+def queues(workload: Workload, files: list[str], num_epochs: int | None = None) -> Any:
+    """The pipeline as TF1 programs wrote it."""
+    match reader := workload.reader:
+        case TFRecords():
+            old_reader = v1.TFRecordReader()
+        case TextLines():
+            old_reader = v1.TextLineReader()
+        case FixedLengthRecords():
+            old_reader = v1.FixedLengthRecordReader(reader.record_bytes)
+        case _:
+            old_reader = v1.WholeFileReader()
+    _, record = old_reader.read(v1.train.string_input_producer(files, num_epochs))
+    return v1.train.shuffle_batch(
+        tf.nest.flatten(workload.decode(record)),
+        workload.batch_size,
+        workload.capacity,
+        workload.min_after_dequeue,
+        THREADS,
+    )
+
+
+def pipeline(workload: Workload, files: list[str], num_epochs: int | None = None) -> QueuePipeline:
+    return QueuePipeline(
+        files,
+        reader=workload.reader,
+        decode=workload.decode,
+        batch_size=workload.batch_size,
+        shuffle=True,
+        num_epochs=num_epochs,
+        capacity=workload.capacity,
+        min_after_dequeue=workload.min_after_dequeue,
+        num_threads=THREADS,
+    )
+
+
+def next_batch(dataset: tf.data.Dataset) -> Any:
+    iterator = v1.data.make_initializable_iterator(dataset)
+    v1.add_to_collection(v1.GraphKeys.TABLE_INITIALIZERS, iterator.initializer)
+    return iterator.get_next()
+
+
+def _records(workload: Workload, files: list[str]) -> tf.data.Dataset:
+    names = tf.data.Dataset.from_tensor_slices(files).shuffle(len(files)).repeat()
+    match reader := workload.reader:
+        case TFRecords():
+            return tf.data.TFRecordDataset(names)
+        case TextLines():
+            return tf.data.TextLineDataset(names)
+        case FixedLengthRecords():
+            return tf.data.FixedLengthRecordDataset(names, reader.record_bytes)
+    return names.map(tf.io.read_file)
+
+
+def _hint(workload: Workload, files: list[str]) -> Any:
+    """What the deprecation warning of `shuffle_batch` suggests."""
+    examples = _records(workload, files).map(workload.decode)
+    return next_batch(examples.shuffle(workload.min_after_dequeue).batch(workload.batch_size))
+
+
+def _parallel_map(workload: Workload, files: list[str]) -> Any:
+    examples = _records(workload, files).map(workload.decode, tf.data.AUTOTUNE)
+    batches = examples.shuffle(workload.capacity).batch(workload.batch_size, drop_remainder=True)
+    return next_batch(batches.prefetch(tf.data.AUTOTUNE))
+
+
+def _by_hand(workload: Workload, files: list[str]) -> Any:
+    if workload.by_hand is None:
+        return None
+    records = _records(workload, files).shuffle(workload.capacity)
+    batches = records.batch(workload.batch_size, drop_remainder=True)
+    return next_batch(batches.map(workload.by_hand, tf.data.AUTOTUNE).prefetch(tf.data.AUTOTUNE))
+
+
+def _read_only(workload: Workload, files: list[str]) -> Any:
+    batches = _records(workload, files).batch(workload.batch_size)
+    return next_batch(batches.map(tf.size).prefetch(2))
+
+
+def _to_dataset(workload: Workload, files: list[str]) -> Any:
+    return next_batch(migration.to_dataset(pipeline(workload, files)))
+
+
+def _from_legacy(workload: Workload, files: list[str]) -> Any:
+    return next_batch(migration.from_legacy(lambda: queues(workload, files)))
+
+
+CONTENDERS: dict[str, Contender] = {
+    "queues": queues,
+    "TensorFlow's hint": _hint,
+    "parallel map": _parallel_map,
+    "to_dataset": _to_dataset,
+    "from_legacy": _from_legacy,
+    "batched by hand": _by_hand,
+    "read only": _read_only,
+}
+OURS = ("to_dataset", "from_legacy")

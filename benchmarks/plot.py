@@ -1,0 +1,32 @@
+"""Draws the speed of each contender as a multiple of the queues'."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from benchmarks.contenders import OURS
+from benchmarks.timing import Samples
+
+
+def draw(results: Mapping[str, Mapping[str, Samples]], path: Path) -> None:
+    """One panel a workload. Read-only speed is left out: it would dwarf the rest."""
+    shown = [{n: r for n, r in ratios.items() if n != "read only"} for ratios in results.values()]
+    names = list(dict.fromkeys(name for ratios in shown for name in ratios))
+    figure = Figure(figsize=(1.6 + 2.3 * len(results), 2.9), layout="constrained")
+    panels = figure.subplots(1, len(results), sharey=True, squeeze=False)[0]
+    for panel, title, ratios in zip(panels, results, shown, strict=True):
+        for name, ratio in ratios.items():
+            row, low, high = names.index(name), min(ratio.values), max(ratio.values)
+            panel.barh(row, ratio.median, color="#1f6fb2" if name in OURS else "#b8bec4")
+            panel.plot([low, high], [row, row], color="#222222", linewidth=1)
+            panel.annotate(
+                f"{ratio.median:.1f}", (high, row), (4, 0), textcoords="offset points", va="center"
+            )
+        panel.set_title(title.replace(", ", ",\n"), fontsize=10)
+        panel.margins(x=0.25)
+        panel.spines[["top", "right"]].set_visible(False)
+    panels[0].set_yticks(range(len(names)), names)
+    panels[0].invert_yaxis()
+    figure.supxlabel("Records a second, as a multiple of the queues: median and range", fontsize=10)
+    figure.savefig(path, dpi=110)

@@ -1,0 +1,204 @@
+"""The five workloads: their files, their per-record code, and an expert's per-batch code."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from itertools import cycle, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import tensorflow as tf
+
+from tf1_queues import FixedLengthRecords, TextLines, TFRecords, WholeFiles
+from tf1_queues.readers import Reader
+from tf1_queues.records.idx import read_idx
+
+SHARDS = 4
+_FASHION = Path(__file__).parents[1] / "examples" / "data"
+_CIFAR_BYTES = 1 + 3 * 32 * 32
+_LARGE = (413, 413, 3)
+_FEATURES = {
+    "image_raw": tf.io.FixedLenFeature([], tf.string),
+    "label": tf.io.FixedLenFeature([], tf.int64),
+}
+
+
+@dataclass(frozen=True)
+class Workload:
+    title: str
+    reader: Reader
+    make_records: Callable[[], Iterator[bytes]]
+    count: int
+    decode: Callable[[tf.Tensor], Any]
+    by_hand: Callable[[tf.Tensor], Any] | None
+    batch_size: int
+    min_after_dequeue: int
+    target: float  # as a multiple of the queues
+    share_of_by_hand: float | None = None
+
+    @property
+    def capacity(self) -> int:
+        return self.min_after_dequeue + 3 * self.batch_size
+
+    def write(self, folder: Path, scale: int = 1) -> list[str]:
+        folder.mkdir(parents=True)
+        records = cycle(self.make_records())
+        total = self.count * scale
+        files = total if isinstance(self.reader, WholeFiles) else SHARDS
+        paths = [folder / f"{number:05}" for number in range(files)]
+        for path in paths:
+            part = islice(records, total // files)
+            if isinstance(self.reader, TFRecords):
+                with tf.io.TFRecordWriter(str(path)) as writer:
+                    for record in part:
+                        writer.write(record)
+            else:
+                with path.open("wb") as file:
+                    file.writelines(part)
+        return [str(path) for path in paths]
+
+
+def _example(pixels: np.ndarray, label: int) -> bytes:
+    example = tf.train.Example()
+    example.features.feature["image_raw"].bytes_list.value.append(pixels.tobytes())
+    example.features.feature["label"].int64_list.value.append(label)
+    return bytes(example.SerializeToString())
+
+
+def _fashion_records() -> Iterator[bytes]:
+    images, labels = (read_idx(next(_FASHION.glob(f"*{kind}*"))) for kind in ("images", "labels"))
+    return map(_example, images, labels.tolist())
+
+
+def _large_records() -> Iterator[bytes]:
+    rng = np.random.default_rng(0)
+    return (_example(rng.integers(0, 256, _LARGE, np.uint8), label) for label in range(8))
+
+
+def _image_decoder(shape: tuple[int, ...], *, batched: bool) -> Callable[[tf.Tensor], Any]:
+    def decode(serialized: tf.Tensor) -> Any:
+        parse = tf.io.parse_example if batched else tf.io.parse_single_example
+        features = parse(serialized, _FEATURES)
+        pixels = tf.io.decode_raw(features["image_raw"], tf.uint8)
+        image = tf.reshape(pixels, (-1, *shape) if batched else shape)
+        return tf.cast(image, tf.float32) * (1 / 255) - 0.5, tf.cast(features["label"], tf.int32)
+
+    return decode
+
+
+def _csv_records() -> Iterator[bytes]:
+    for number, row in enumerate(np.random.default_rng(0).random((1000, 4))):
+        yield b"%.4f,%.4f,%.4f,%.4f,%d\n" % (*row, number % 3)
+
+
+def _decode_csv(lines: tf.Tensor) -> Any:
+    *columns, label = tf.io.decode_csv(lines, [[0.0], [0.0], [0.0], [0.0], [0]])
+    return tf.stack(columns, axis=-1), label
+
+
+def _cifar_records() -> Iterator[bytes]:
+    rng = np.random.default_rng(0)
+    return (bytes([number % 10]) + rng.bytes(_CIFAR_BYTES - 1) for number in range(500))
+
+
+def _decode_cifar(record: tf.Tensor) -> Any:
+    values = tf.io.decode_raw(record, tf.uint8)
+    label = tf.cast(tf.strided_slice(values, [0], [1]), tf.int32)
+    planes = tf.reshape(tf.strided_slice(values, [1], [_CIFAR_BYTES]), [3, 32, 32])
+    image = tf.cast(tf.transpose(planes, [1, 2, 0]), tf.float32)
+    image = tf.image.random_crop(image, [24, 24, 3])
+    image = tf.image.random_flip_left_right(image)
+    image = tf.image.random_brightness(image, max_delta=63)
+    image = tf.image.random_contrast(image, lower=0.2, upper=1.8)
+    label.set_shape([1])
+    return tf.image.per_image_standardization(image), label
+
+
+def _decode_cifar_batch(records: tf.Tensor) -> Any:
+    values = tf.io.decode_raw(records, tf.uint8)
+    count = tf.shape(values)[0]
+    images = tf.transpose(tf.reshape(values[:, 1:], [-1, 3, 32, 32]), [0, 2, 3, 1])
+    for axis in (1, 2):
+        window = tf.random.uniform([count, 1], 0, 9, tf.int32) + tf.range(24)
+        if axis == 2:
+            window = tf.where(tf.random.uniform([count, 1]) < 0.5, window[:, ::-1], window)
+        images = tf.gather(images, window, axis=axis, batch_dims=1)
+    images = tf.cast(images, tf.float32) + tf.random.uniform([count, 1, 1, 1], -63, 63)
+    means = tf.reduce_mean(images, [1, 2], keepdims=True)
+    images = (images - means) * tf.random.uniform([count, 1, 1, 1], 0.2, 1.8) + means
+    return tf.image.per_image_standardization(images), tf.cast(values[:, :1], tf.int32)
+
+
+def _jpeg_records() -> Iterator[bytes]:
+    rng = np.random.default_rng(0)
+    for _ in range(8):
+        # Smooth colour with some grain compresses about as a photograph does.
+        smooth = tf.image.resize(rng.uniform(20, 235, (12, 16, 3)), [375, 500], "bicubic")
+        picture = np.clip(smooth + rng.normal(0, 6, (375, 500, 3)), 0, 255).astype(np.uint8)
+        yield tf.io.encode_jpeg(picture, quality=90).numpy()
+
+
+def _decode_jpeg(contents: tf.Tensor) -> Any:
+    image = tf.io.decode_jpeg(contents, channels=3)
+    return tf.compat.v1.image.resize_images(image, [224, 224]) / 255
+
+
+WORKLOADS = {
+    "mnist": Workload(
+        "784-byte TFRecords",
+        TFRecords(),
+        _fashion_records,
+        count=20_000,
+        decode=_image_decoder((784,), batched=False),
+        by_hand=_image_decoder((784,), batched=True),
+        batch_size=128,
+        min_after_dequeue=1000,
+        target=8,
+        share_of_by_hand=0.85,
+    ),
+    "csv": Workload(
+        "5-column CSV",
+        TextLines(),
+        _csv_records,
+        count=40_000,
+        decode=_decode_csv,
+        by_hand=_decode_csv,
+        batch_size=128,
+        min_after_dequeue=1000,
+        target=10,
+        share_of_by_hand=0.85,
+    ),
+    "cifar": Workload(
+        "CIFAR binary, five augmentations",
+        FixedLengthRecords(_CIFAR_BYTES),
+        _cifar_records,
+        count=8_000,
+        decode=_decode_cifar,
+        by_hand=_decode_cifar_batch,
+        batch_size=128,
+        min_after_dequeue=1000,
+        target=5,
+    ),
+    "raw": Workload(
+        "413×413 raw images",
+        TFRecords(),
+        _large_records,
+        count=100,
+        decode=_image_decoder(_LARGE, batched=False),
+        by_hand=_image_decoder(_LARGE, batched=True),
+        batch_size=4,
+        min_after_dequeue=16,
+        target=1.3,
+    ),
+    "jpeg": Workload(
+        "JPEG decode and resize",
+        WholeFiles(),
+        _jpeg_records,
+        count=320,
+        decode=_decode_jpeg,
+        by_hand=None,
+        batch_size=32,
+        min_after_dequeue=64,
+        target=0.95,
+    ),
+}
