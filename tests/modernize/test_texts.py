@@ -16,14 +16,16 @@ V1 = "import tensorflow.compat.v1 as tf\n\ntf.disable_v2_behavior()\n"
         "import numpy as np\nnp.fromstring(s, sep=' ')\nnp.dtype('i').newbyteorder('>')\n",
         "import os\nfrom xml.etree import ElementTree as ET\nET.tostring(x)\nos.path.getsize(p)\n",
         "from six.moves import xrange\nimport six\nxrange(3), six.iteritems(d), 1 / 2, map(f, x)\n",
-        "try:\n    from collections.abc import Set\nexcept ImportError:\n    from collections import Set\n",
-        "import sys\nif sys.version_info[0] == 2:\n    import cPickle as pickle\n    text = unicode\n",
+        "try:\n    from collections.abc import Set\n"
+        "except ImportError:\n    from collections import Set\n",
+        "import sys\nif sys.version_info[0] == 2:\n    import cPickle\n    text = unicode\n",
         "class Batches:\n    def next(self):\n        return 1\nBatches().next()\n",
         V1 + "tf.concat([a, b], 1), tf.split(x, 2, 1), tf.image.resize_images(x, [a, b], 1)\n",
         V1 + "print(tf.__version__)\ntf.gfile.GFile(p).read().split()\n",
         "import tensorflow.compat.v1 as tf\ntf.disable_eager_execution()\ntf.Session()\n",
         TF + "with tf.GradientTape():\n    tf.image.resize(x, size)\n",
         TF + "tf.compat.v1.disable_eager_execution()\ntf.compat.v1.Session()\n",
+        TF + "tf.profiler.experimental.stop()\n",
         "import keras\nkeras.layers.Dense(1)\n",
     ],
 )
@@ -71,6 +73,14 @@ def test_these_do_not_change(tmp_path, text):
             V1 + "from tensorflow.contrib.layers import *\nflatten(x=len)\n",
             "import tensorflow.compat.v1 as tf\nfrom tf1_queues.legacy import contrib\n\n"
             "tf.disable_v2_behavior()\nflatten = contrib.layers.flatten\nflatten(x=len)\n",
+        ),
+        (
+            V1 + "tf.gfile.GFile(p).read().decode('utf-8')\n",
+            V1 + "tf.gfile.GFile(p, 'rb').read().decode('utf-8')\n",
+        ),
+        (
+            "d = 1\nf'''é\n {xrange(1)} {d.iteritems()}\n{long(1):{long}}''' f'{long}'\n",
+            "d = 1\nf'''é\n {range(1)} {iter(d.items())}\n{int(1):{int}}''' f'{int}'\n",
         ),
         (
             "from numpy import *\nx = NaN\nfloat = 1\n",

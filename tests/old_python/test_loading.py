@@ -19,7 +19,8 @@ def test_a_traceback_keeps_the_line_although_lines_were_added():
     source = (
         '"""Doc."""\nimport cPickle, Queue, os\n'
         "class A:\n    def next(self):\n        pass\n"
-        "def f((a, b)):\n    if a:\n        print a, \\\n  b\n    return reduce(max, [a /\n  1]) / b\n"
+        "def f((a, b)):\n    if a:\n        print a, \\\n  b\n"
+        "    return reduce(max, [a /\n  1]) / b\n"
         "f((1, 0))\n"
     )
     with pytest.raises(ZeroDivisionError) as caught:
@@ -88,6 +89,11 @@ def test_python3_code_that_allows_for_python2_is_left_alone():
         "result = old, pickle, xrange(1), 1 / 2\n"
     )
     assert execute(source, python2=False)["result"] == (False, None, "mine", 0.5)
+
+
+def test_a_try_that_is_about_something_else_hides_no_old_name():
+    source = "try:\n    n = long('7')\nexcept AttributeError:\n    n = 0\n"
+    assert execute(source, python2=False)["n"] == 7
 
 
 def test_old_names_in_a_python3_program(tmp_path, capsys):

@@ -6,8 +6,10 @@ from functools import lru_cache
 from pathlib import Path
 
 from migration.rewrite.modernize import installed
+from migration.rewrite.modernize.destinations import is_private
 from tf1_queues.legacy.python2.dialect import parse_either
 from tf1_queues.legacy.python2.editing.names import Names
+from tf1_queues.legacy.tables import V1
 
 # `tf.compat.v1.Session` alone is no sign: TensorFlow 1.14 told everyone to write that.
 _SIGNS = re.compile(
@@ -18,14 +20,20 @@ _EXPLICIT_VERSION1 = re.compile(r"compat\.v1 as |compat import v1|Session\(|enab
 _SERVED_BY_KERAS = ("keras", "losses", "metrics", "optimizers", "initializers", "summary")
 
 
-def is_version2(text: str, program: Iterable[str]) -> bool:
-    """`program` holds the texts of all the files that run together with this one."""
-    if _SIGNS.search(text) and "compat.v1 as " not in text:
+def is_version2(text: str, paths: Iterable[str], program: Iterable[str]) -> bool:
+    """`paths` are the names it uses, and `program` the texts of all the files that run with it."""
+    if (_SIGNS.search(text) or any(map(_is_new_name, paths))) and "compat.v1 as " not in text:
         return not _needs_version1(text)
     texts = [each for each in program if "tensorflow" in each]
     if not any(map(_shows_version2, texts)) or "compat.v1 as " in text:
         return False
     return not any(map(_needs_version1, texts))
+
+
+def _is_new_name(path: str) -> bool:
+    if is_private(path) or path.startswith(_SERVED_BY_KERAS):
+        return False
+    return installed.has(f"tensorflow.{path}") and not installed.has(f"{V1}.{path}")
 
 
 @lru_cache(maxsize=2048)

@@ -42,6 +42,8 @@ class Modernizer:
     def __init__(self, paths: Iterable[Path], python2: bool | None = None) -> None:
         self._tree = Tree(paths, python2)
         self._forced = python2
+        # `modernize` usually follows `obstacles` on the same text, and can use its work.
+        self._last: Source | None = None
         self.notes: list[Finding] = self._tree.notes()
 
     def is_python2(self, path: Path) -> bool:
@@ -61,15 +63,18 @@ class Modernizer:
 
     def modernize(self, path: Path, text: str) -> str:
         """Write every fix into a text that has been through `make_parsable`."""
-        source = self._repair(path, text)
+        source, self._last = self._last, None
+        if source is None or (source.path, source.text) != (path, text):
+            source = self._repair(path, text)
         is_changed = source.obstacles or text != self._tree.text(path)
         if source.setting.python2 and is_changed and self._tree.stays_python2(path):
             source.edits.insert_lines(source.header.first_code_line(), [PORTED_MARK], rank=-9)
         return source.result()[0]
 
     def obstacles(self, path: Path, text: str) -> list[Obstacle]:
-        """All but the queues that keeps the original text from running, in the order of its lines."""
-        found = self._repair(path, self.make_parsable(path, text)).obstacles
+        """What keeps the original text from running, queues aside, in the order of its lines."""
+        self._last = self._repair(path, self.make_parsable(path, text))
+        found = list(self._last.obstacles)
         if self.is_python2(path):
             from tf1_queues.legacy.python2.syntax import convert_syntax
 
@@ -95,7 +100,7 @@ class Modernizer:
         program = self._tree.program_texts(path)
         if not any("tensorflow" in text for text in (file.source.text, *program)):
             return  # Keras alone.
-        if not is_version2(self._tree.text(path), program):
+        if not is_version2(self._tree.text(path), file.references, program):
             for rule in TENSORFLOW_RULES:
                 rule.apply(file)
             file.write_imports()

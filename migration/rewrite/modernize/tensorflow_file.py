@@ -38,7 +38,7 @@ class TensorFlowFile:
         names = self.source.names
         paths = {node: path for path, nodes in self.references.items() for node in nodes}
         for node in paths:
-            chain = []
+            chain: Chain = []
             while isinstance(node, ast.Attribute if chain else ast.Name) and node in paths:
                 chain.append((node, paths[node]))
                 node = names.parent(node)

@@ -23,7 +23,7 @@ def install(
     on_fix: Callable[[str], None] | None = None,
     frames_folder: str | os.PathLike[str] | None = None,
 ) -> Callable[[], None]:
-    """Restore the names in each library once it is imported. Returns the function that undoes it."""
+    """Restore the names in each library once it is imported. Returns what undoes this."""
     report = cache(on_fix or (lambda _: None))  # Each fix is told once.
     folder = Path(frames_folder or FRAMES_FOLDER).absolute()
     undo = ExitStack()

@@ -95,7 +95,7 @@ def imresize(arr: Any, size: Any, interp: str = "bilinear", mode: Any = None) ->
     `size` is (height, width), a float factor or an integer percentage.
     """
     image = toimage(arr, mode=mode)
-    if np.isscalar(size):
+    if np.ndim(size) == 0:
         factor = size / 100.0 if np.issubdtype(type(size), np.integer) else size
         size = (np.array([image.height, image.width]) * factor).astype(int)
     return fromimage(image.resize((int(size[1]), int(size[0])), resampling(interp)))

@@ -198,7 +198,7 @@ def _raise(node: Node) -> str | None:
 
 
 def _backticks(node: Node) -> str | None:
-    opening, inside, *_, closing = [*node.children[:2], node.children[-1]]
+    opening, inside, closing = node.children[0], node.children[1], node.children[-1]
     if opening.type != token.BACKQUOTE:
         return None
     is_tuple = inside.type == symbols.testlist1

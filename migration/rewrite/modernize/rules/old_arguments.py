@@ -63,7 +63,7 @@ def _use_keywords(
         if index >= keep:
             source.name_argument(call, index, keywords.get(parameter, parameter))
     for given in call.keywords:
-        if given.arg in keywords:
+        if given.arg and given.arg in keywords:
             start = source.edits.span(given)[0]
             source.edits.replace((start, start + len(given.arg)), keywords[given.arg])
 

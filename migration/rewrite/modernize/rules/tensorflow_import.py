@@ -24,11 +24,12 @@ def apply(file: TensorFlowFile) -> None:
     old = [alias for alias in file.aliases if _is_old_spelling(file, alias)]
     for alias in filter(lambda alias: alias in old, roots):
         _import_compat(file, alias)
-    if old and not _SWITCHED.search(source.text):
+    is_switched = bool(_SWITCHED.search(source.text))
+    has_root = bool(roots) or V1 in file.added
+    if not old and not is_switched and has_root and _STARTS_SESSION.search(source.text):
+        old = roots or file.aliases
+    if old and not is_switched:
         _switch_behaviour(file, roots, old[0])
-    elif roots and _STARTS_SESSION.search(source.text) and not _SWITCHED.search(source.text):
-        _switch_behaviour(file, roots, roots[0])
-        old = roots
     for alias in old[:1]:
         message = "TensorFlow 1 code, but importing tensorflow now gives version 2"
         source.fixed(alias, _CODE, message, f"import {V1} and call its disable_v2_behavior()")

@@ -89,7 +89,8 @@ def _convert_import(file: TensorFlowFile, alias: ast.alias) -> None:
     if place is None:
         if imported.startswith(f"{tables.V1}.") or (is_private(path) and path in imported):
             return
-        place = Destination(path, "module", f"tensorflow.{path}") if is_private(path) else None
+        if is_moved := is_private(path):
+            place = Destination(path, "module", f"tensorflow.{path}")
     place = place or Destination(path, "v1", path)
     place = Destination(place.old, place.kind, place.new + path.removeprefix(place.old))
     if place.needs_keras:

@@ -7,7 +7,6 @@ import sys
 from tf1_queues.legacy.python2.editing.names import Names
 
 _VERSION_TEST = re.compile(r"sys\.(?:hex)?version|version_info|PY_?[23]|(?:is_py|ython_?)[23v]")
-_PROBED_ERRORS = re.compile(r"NameError|ImportError|AttributeError|ModuleNotFoundError")
 _IMPORTS = (ast.Import, ast.ImportFrom)
 
 
@@ -17,7 +16,7 @@ def is_behind_test(node: ast.AST, names: Names) -> bool:
     for outer in names.ancestors(node):
         if isinstance(outer, ast.If | ast.IfExp):
             test = ast.unparse(outer.test)
-            if _VERSION_TEST.search(test) or ("hasattr" in test and repr(name) in test):
+            if _VERSION_TEST.search(test) or (name and "hasattr" in test and repr(name) in test):
                 return True
     return False
 
@@ -27,7 +26,7 @@ def is_probed(node: ast.AST, names: Names) -> bool:
     child = node
     for outer in names.ancestors(node):
         if isinstance(outer, ast.Try):
-            if child in outer.body and _is_probe(outer):
+            if child in outer.body and _is_probe(outer, node):
                 return True
             if child in outer.handlers and all(map(_always_imports, outer.body)):
                 return True
@@ -35,13 +34,15 @@ def is_probed(node: ast.AST, names: Names) -> bool:
     return False
 
 
-def _is_probe(attempt: ast.Try) -> bool:
+def _is_probe(attempt: ast.Try, node: ast.AST) -> bool:
     if all(isinstance(each, _IMPORTS) for each in attempt.body):
         fallbacks = (statement for handler in attempt.handlers for statement in handler.body)
         return any(not isinstance(each, ast.Expr | ast.Raise) for each in fallbacks)
     caught = " ".join(ast.unparse(each.type) for each in attempt.handlers if each.type)
     is_short = len(attempt.body) <= 3 and not any(hasattr(each, "body") for each in attempt.body)
-    return is_short and bool(_PROBED_ERRORS.search(caught))
+    if isinstance(node, ast.Attribute):
+        return is_short and caught == "AttributeError"
+    return is_short and ("ImportError" if isinstance(node, ast.alias) else "NameError") in caught
 
 
 def _always_imports(statement: ast.stmt) -> bool:

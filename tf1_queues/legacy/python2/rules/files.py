@@ -98,8 +98,10 @@ def _kind_of_use(source: Source, use: ast.expr) -> str:
     if parent.attr in ("readline", "readlines", "xreadlines"):
         return "text"
     if parent.attr == "read":
-        if isinstance(names.parent(call), ast.Attribute):  # Such as .read().split()
-            return "text"
+        if isinstance(user := names.parent(call), ast.Attribute):  # Such as .read().split()
+            return "binary" if user.attr == "decode" else "text"
+        if isinstance(user, ast.Call) and names.dotted(user.func) == "json.loads":
+            return "neither"
         if _kind_of_user(source, call) == "binary":
             return "binary"
         return "neither" if call.args else "whole"
