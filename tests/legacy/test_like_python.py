@@ -164,6 +164,7 @@ def test_a_clean_run_writes_its_report_where_it_started(write, run_fresh, tmp_pa
         ("migration.py", "from migration import MINE"),
         ("migration/cli.py", "from migration.cli import MINE"),
         ("lib/migration.py", "import sys; sys.path.append('lib'); from migration import MINE"),
+        ("gettext.py", "from gettext import MINE"),
         ("typer.py", "from typer import MINE"),
     ],
 )

@@ -56,11 +56,11 @@ class ImportHook:
     ) -> ModuleType:
         # C code such as pickle passes a list, and goes on to read sys.modules itself.
         if level or fromlist == [] or not self._is_for_user():
-            return self._real_import(name, globals, locals, fromlist, level)  # type: ignore[arg-type]
+            return self._real_import(name, globals, locals, fromlist, level)
         if path := self._old_path(name):
             module = self._old_module(path, fromlist or ())
             return module if fromlist else self._old_module(self._old_path(name.split(".")[0]))
-        module = self._real_import(name, globals, locals, fromlist, level)  # type: ignore[arg-type]
+        module = self._real_import(name, globals, locals, fromlist, level)
         self._after()
         return module
 
@@ -98,7 +98,7 @@ class ImportHook:
         module: Any = tf1
         try:
             for name in parts[1:]:
-                module = member(module, name)
+                module = _submodule(module, name)
         except UnavailableAttributeError as error:
             raise UnavailableImportError(error.message, error.fix) from None
         except AttributeError:
@@ -107,6 +107,17 @@ class ImportHook:
         for name in filter(str.isidentifier, fromlist):
             _load_member(module, name)
         return module
+
+
+def _submodule(package: Any, name: str) -> Any:
+    found = member(package, name)
+    if isinstance(found, ModuleType):
+        return found
+    # A package may export a function under the name of its module, as with `arg_scope`.
+    home = sys.modules.get(getattr(found, "__module__", ""))
+    if home and home.__name__.endswith(f".{name}"):
+        return home
+    raise AttributeError(name)
 
 
 def _load_member(module: Any, name: str) -> None:

@@ -1,6 +1,7 @@
 """Runs a TensorFlow 1 program in this process, with attachments riding along."""
 
 import os
+import queue  # noqa: F401  # A Python 2 script may be called queue.py, which TensorFlow must not get.
 import sys
 import traceback
 from collections.abc import Sequence
@@ -11,6 +12,7 @@ from tf1_queues.findings import Finding, FindingLog
 from tf1_queues.legacy import ending
 from tf1_queues.legacy.errors import UnavailableName
 from tf1_queues.legacy.fixes import Fixes, Settings
+from tf1_queues.legacy.interrupts import Interrupts
 from tf1_queues.legacy.program import Program, ProgramNotFoundError
 from tf1_queues.legacy.python2 import find_python2
 from tf1_queues.places import is_user_file
@@ -26,13 +28,17 @@ def run_program(
     The status is the program's own, or 1 where that is 0 and `log` holds an error. The process now
     belongs to the program, so call this once, and leave through `ending.exit_process`.
     """
+    main_file = program.main_file()
     settings = Settings(
-        python2=_choose_python(program),
+        python2=_choose_python(program, Path(main_file)),
         verbose=program.verbose,
         program_paths=program.own_paths(),
     )
 
+    interrupts = Interrupts()
+
     def attach() -> None:
+        interrupts.watch()
         with fixes.shadowing.ours_visible():
             for attachment in attachments:
                 attachment.attach()
@@ -40,7 +46,7 @@ def run_program(
     fixes = Fixes(settings, on_tensorflow=attach)
     # Entry 0 is the folder of our own command, except under PYTHONSAFEPATH.
     sys.path[: 0 if getattr(sys.flags, "safe_path", False) else 1] = [program.folder]
-    fixes.shadowing.yield_to_folder(program.folder)
+    fixes.shadowing.yield_to_folder(program.folder, os.path.realpath(main_file))
     fixes.shadowing.yield_migration()
 
     process = os.getpid()
@@ -78,8 +84,7 @@ def _run(program: Program, fixes: Fixes, log: FindingLog) -> BaseException | Non
     return None
 
 
-def _choose_python(program: Program) -> bool | None:
-    main_file = Path(program.main_file())
+def _choose_python(program: Program, main_file: Path) -> bool | None:
     python2 = program.python2
     if python2 is not None:
         why = "as asked"

@@ -11,6 +11,7 @@ from types import ModuleType
 from tf1_queues.legacy.source_loader import SourceFinder
 
 _OUR_FOLDER = Path(__file__).resolve().parents[2]
+_UNSHADOWED = ("built-in", "frozen")  # Python looks for these before it looks in any folder.
 
 
 class Shadowing:
@@ -31,16 +32,13 @@ class Shadowing:
         if spec and (spec.origin or _holds_python(spec.submodule_search_locations or ())):
             self._yield_to(spec)
 
-    def yield_to_folder(self, folder: str) -> None:
+    def yield_to_folder(self, folder: str, main_file: str) -> None:
         """Step aside for the modules beside the script, such as its own `rich.py`."""
         loaded = {name.partition(".")[0] for name in sys.modules}
-        for name in loaded - sys.stdlib_module_names - {"tf1_queues", "migration", "__main__"}:
+        for name in loaded - {"tf1_queues", "migration", "__main__"}:
             spec = PathFinder.find_spec(name, [folder])
-            if (
-                spec
-                and spec.origin
-                and spec.origin != getattr(sys.modules.get(name), "__file__", "")
-            ):
+            ours = getattr(getattr(sys.modules.get(name), "__spec__", None), "origin", None)
+            if spec and spec.origin not in (None, ours, main_file) and ours not in _UNSHADOWED:
                 self._yield_to(spec)
 
     def find_spec(

@@ -4,14 +4,10 @@ from collections.abc import Iterator
 from pathlib import Path
 from types import TracebackType
 
-_LOADER = str(Path(__file__).with_name("source_loader.py"))
-_PLUMBING = {
-    _LOADER,
-    *(
-        str(Path(__file__).with_name(f"{name}.py"))
-        for name in ("launch", "program", "imports", "view")
-    ),
-}
+_HERE = Path(__file__).parent
+_LOADER = str(_HERE / "source_loader.py")
+_NAMES = ("imports", "interrupts", "launch", "program", "source_loader", "view")
+_PLUMBING = {str(_HERE / f"{name}.py") for name in _NAMES}
 
 
 def hide_plumbing(error: BaseException) -> None:

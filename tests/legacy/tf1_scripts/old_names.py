@@ -42,6 +42,7 @@ def every_spelling_of_the_import():
     from tensorflow.compat.v1.train import batch
     from tensorflow.contrib.layers.python.layers import batch_norm, utils
     from tensorflow.contrib.framework.python.ops import add_arg_scope, arg_scope, variables
+    from tensorflow.contrib.framework.python.ops.arg_scope import has_arg_scope
     from tensorflow.contrib.slim.python.slim.data import parallel_reader
     from tensorflow.contrib.slim.python.slim.nets.inception_v3 import inception_v3_base
     from tensorflow.contrib.rnn.python.ops.core_rnn_cell import GRUCell
@@ -57,6 +58,7 @@ def every_spelling_of_the_import():
     assert (batch_norm, arg_scope, add_arg_scope) == (slim.batch_norm, slim.arg_scope, slim.add_arg_scope)
     assert variables.model_variable is slim.model_variable and parallel_reader is slim.parallel_reader
     assert callable(utils.two_element_tuple) and callable(inception_v3_base) and timeline.Timeline
+    assert has_arg_scope(batch_norm)
     assert (GRUCell, LSTMStateTuple) == (tf.nn.rnn_cell.GRUCell, tf.contrib.rnn.LSTMStateTuple)
     assert example_pb2.Example is tf.train.Example and gfile.FastGFile is tf.gfile.FastGFile
     assert flags.FLAGS is tf.app.flags.FLAGS is tf.flags.FLAGS and app.run is tf.app.run

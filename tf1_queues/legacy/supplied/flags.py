@@ -29,7 +29,7 @@ def _taking_over_absl_names(define: Callable[..., Any]) -> Callable[..., Any]:
     @functools.wraps(define)
     def call(*args: Any, **kwargs: Any) -> Any:
         name = args[0] if args else kwargs.get("name", kwargs.get("flag_name"))
-        if str(absl_flags.FLAGS.find_module_defining_flag(name)).startswith("absl."):
+        if str(absl_flags.FLAGS.find_module_defining_flag(str(name))).startswith("absl."):
             applied.announce(f"the program's flag --{name} replaces absl's")
             kwargs.setdefault("allow_override", True)
         return define(*args, **kwargs)
