@@ -30,8 +30,8 @@ class Monitor(Observer):
         self._stops: WeakKeyDictionary[Any, Stop] = WeakKeyDictionary()
         self._lock = threading.RLock()
         self._scene = Scene(self._activities)
-        self._watchdog = Watchdog(self._scene, log, patience)
-        self._failures = RunnerFailures(log)
+        self._watchdog = Watchdog(self._scene, self._report, patience)
+        self._failures = RunnerFailures(self._report)
         self._globs = building.EmptyGlobs()
         # Causes of errors that reached the script, which may or may not have meant to catch them.
         self._passed_on: list[Finding] = []
@@ -128,12 +128,15 @@ class Monitor(Observer):
         if join in self._scene.verdicts:
             raise HangError(self._scene.verdicts.pop(join).message) from None
 
+    def _report(self, finding: Finding) -> None:
+        self._log.add(self._globs.trace(finding))
+
     def _outcomes(self, session: Any) -> Outcomes:
         outcomes = self._sessions.get(session)
         if outcomes is None:
             with self._lock:
                 activity = Activity(session.graph, self._built_runners)
-                outcomes = self._sessions.setdefault(session, Outcomes(activity, self._log))
+                outcomes = self._sessions.setdefault(session, Outcomes(activity, self._report))
         return outcomes
 
     def _built_runners(self) -> list[Any]:
@@ -150,18 +153,18 @@ class Monitor(Observer):
 
     def _report_ending(self, error: BaseException | None) -> None:
         fatal = [finding for each in _chain(error) if (finding := explanation_of(each))]
-        if error is not None and (finding := building.explain(error, self._globs)):
+        if error is not None and (finding := building.explain(error)):
             fatal.append(finding)
         for finding in self._passed_on:
             if finding not in fatal:
-                self._log.add(finding if error else replace(finding, severity="warning"))
+                self._report(finding if error else replace(finding, severity="warning"))
         for finding in fatal[:1]:
             if finding.code == "masked-error" and self._failures.findings:
                 # TensorFlow's traceback has pushed the cause off the screen.
                 cause = self._failures.findings[0]
                 message = f"{finding.message} At {cause.place}, {cause.message}"
                 finding = replace(finding, message=message, fix=cause.fix)
-            self._log.add(finding)
+            self._report(finding)
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
@@ -11,9 +12,9 @@ from tf1_queues.diagnosis.errors import Failure, failure_of
 from tf1_queues.diagnosis.explain import explain_failure, explain_stream_failure
 from tf1_queues.diagnosis.faults import end_of_data, pairing
 from tf1_queues.diagnosis.faults.hangs import Waits
-from tf1_queues.diagnosis.faults.separate_runs import SeparateRuns
+from tf1_queues.diagnosis.faults.separate_runs import SeparateRuns, separate_batchers
 from tf1_queues.diagnosis.served import is_served, subgraph
-from tf1_queues.findings import Finding, FindingLog
+from tf1_queues.findings import Finding
 from tf1_queues.places import Place, caller_place
 from tf1_queues.topology import ancestors
 
@@ -30,8 +31,8 @@ def explanation_of(error: BaseException) -> Finding | None:
 
 
 class Outcomes:
-    def __init__(self, activity: Activity, log: FindingLog) -> None:
-        self.activity, self._log = activity, log
+    def __init__(self, activity: Activity, report: Callable[[Finding], None]) -> None:
+        self.activity, self._report = activity, report
         self._separate_runs = SeparateRuns()
         self._checked_taps: set[tuple[tf.Operation, ...]] = set()
         self._ends: dict[tf.Operation, int] = {}
@@ -41,10 +42,13 @@ class Outcomes:
     def succeeded(self, session: Any, plan: Plan) -> None:
         if plan.completed == 1 and tuple(plan.taps) not in self._checked_taps:
             self._checked_taps.add(tuple(plan.taps))
-            for warning in pairing.check(session, self.activity, plan.taps):
-                self._log.add(warning)
+            for warning in (
+                *pairing.check(session, self.activity, plan.taps),
+                *separate_batchers(self.activity.topology, plan.taps),
+            ):
+                self._report(warning)
         if finding := self._separate_runs.after(plan):
-            self._log.add(finding)
+            self._report(finding)
         if self._unexplained and self._unexplained[0].taps == plan.taps:
             self._unexplained = None  # The script skips bad records on purpose.
         if self._ends:
@@ -70,7 +74,7 @@ class Outcomes:
         if self._unexplained is None:
             if self._ends or self.activity.runners:
                 for finding in end_of_data.dropped_examples(session, self.activity, self._ends):
-                    self._log.add(finding)
+                    self._report(finding)
             return self._no_data
         plan, error = self._unexplained
         cause = self._explain(session, plan, failure_of(error, session.graph))
@@ -103,9 +107,8 @@ class Outcomes:
 
     def _explain(self, session: Any, plan: Plan, failure: Failure) -> Finding | None:
         if failure.op_is("IteratorGetNext"):
-            found = plan.subgraph()
-            for tap, draws in found.draws.items():
-                if any(failure.op in ancestors([draw.tensor]) for draw in draws):
+            for tap, stand_ins in plan.subgraph().draws.items():
+                if failure.op in ancestors(each.tensor for each in stand_ins):
                     topology = self.activity.topology
                     return explain_stream_failure(session, topology, tap, failure.error)
             return None

@@ -4,12 +4,13 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
 
 from tf1_queues.diagnosis.wording import shown
 from tf1_queues.readers import FileNames, FixedLengthRecords, Reader, TextLines, TFRecords
-from tf1_queues.records.framing import Record, scan_records
+from tf1_queues.records.framing import DamagedRecordError, Record, scan_records
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,11 @@ def read_records(path: str, reader: Reader) -> Iterator[Record]:
     else:
         with open(path, "rb") as file:
             yield Record(1, 0, file.read())
+
+
+def intact_records(path: str, reader: Reader) -> Iterator[Record]:
+    with suppress(OSError, DamagedRecordError):
+        yield from read_records(path, reader)
 
 
 def has_many_records_a_file(reader: Reader | None) -> bool:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import threading
+from collections.abc import Callable
 from typing import Any
 
 from tf1_queues.diagnosis.activity import Activity
@@ -10,12 +11,12 @@ from tf1_queues.diagnosis.errors import failure_of
 from tf1_queues.diagnosis.events import RunnerThread
 from tf1_queues.diagnosis.explain import SEARCH_SECONDS, explain_failure
 from tf1_queues.diagnosis.outcomes import is_shutdown
-from tf1_queues.findings import Finding, FindingLog
+from tf1_queues.findings import Finding
 
 
 class RunnerFailures:
-    def __init__(self, log: FindingLog) -> None:
-        self._log = log
+    def __init__(self, report: Callable[[Finding], None]) -> None:
+        self._report = report
         self._changed = threading.Condition()
         self._pending: dict[RunnerThread, Activity] = {}
         self.findings: list[Finding] = []
@@ -46,7 +47,7 @@ class RunnerFailures:
             stopped = runner.coord is not None or alone
             finding = explain_failure(runner.session, runner.step, runner.error, stopped=stopped)
             self.findings.append(finding)
-            self._log.add(finding)
+            self._report(finding)
         finally:
             with self._changed:
                 del self._pending[runner]

@@ -5,15 +5,14 @@ from __future__ import annotations
 import os
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
-from contextlib import suppress
 from functools import cache
 from itertools import chain, islice
 
 from tf1_queues.diagnosis.contents import image_format, picture_in
 from tf1_queues.diagnosis.positions import Position
-from tf1_queues.diagnosis.reading import position_of, read_records
+from tf1_queues.diagnosis.reading import intact_records, position_of
 from tf1_queues.readers import Reader
-from tf1_queues.records.framing import DamagedRecordError, Record
+from tf1_queues.records.framing import Record
 
 _WINDOW_RECORDS = 20_000
 _WINDOW_BYTES = 64 << 20
@@ -30,11 +29,11 @@ def suspect_records(
     """Every record: first those that were read last, then the rest of their files, then all."""
     for position in positions:
         # If every record is bad, the first is the one to name.
-        first = islice(_intact_records(position.path, reader), 1)
+        first = islice(intact_records(position.path, reader), 1)
         for record in chain(first, reversed(_window(position, reader, tick))):
             yield position.path, record
     for path in dict.fromkeys([*(position.path for position in positions), *paths]):
-        for record in _intact_records(path, reader):
+        for record in intact_records(path, reader):
             yield path, record
 
 
@@ -54,7 +53,7 @@ def suspect_rows(
 def _window(position: Position, reader: Reader, tick: Tick) -> deque[Record]:
     window: deque[Record] = deque()
     size = 0
-    for record in _intact_records(position.path, reader):
+    for record in intact_records(position.path, reader):
         if position.before is not None and position_of(record, reader) >= position.before:
             break
         tick()
@@ -63,11 +62,6 @@ def _window(position: Position, reader: Reader, tick: Tick) -> deque[Record]:
         while len(window) > _WINDOW_RECORDS or (size > _WINDOW_BYTES and len(window) > 1):
             size -= len(window.popleft().data)
     return window
-
-
-def _intact_records(path: str, reader: Reader) -> Iterator[Record]:
-    with suppress(OSError, DamagedRecordError):
-        yield from read_records(path, reader)
 
 
 def _unusual_files(paths: Sequence[str], tick: Tick) -> Iterator[int]:

@@ -21,7 +21,7 @@ from tf1_queues.diagnosis.events import Call, Join, RunnerThread
 from tf1_queues.diagnosis.faults import joins
 from tf1_queues.diagnosis.faults.hangs import Hang, Waits
 from tf1_queues.diagnosis.wording import listing
-from tf1_queues.findings import Finding, FindingLog
+from tf1_queues.findings import Finding
 from tf1_queues.places import Place, caller_place
 from tf1_queues.tf_private import private
 
@@ -46,8 +46,8 @@ class Scene:
 
 
 class Watchdog:
-    def __init__(self, scene: Scene, log: FindingLog, patience: float) -> None:
-        self._scene, self._log, self._patience = scene, log, patience
+    def __init__(self, scene: Scene, report: Callable[[Finding], None], patience: float) -> None:
+        self._scene, self._report, self._patience = scene, report, patience
         self._done = threading.Event()
         self._thread: threading.Thread | None = None
         self._starting = threading.Lock()
@@ -143,23 +143,28 @@ class Watchdog:
                 hangs.append(hang and joins.after_stop(hang, scene.joins, frames))
         if not hangs:
             hangs = [joins.explain(scene.joins, frames, scene.running(), waits)]
-        if all(hang and hang.is_certain for hang in hangs):
-            return hangs[0] and hangs[0].finding
-        runners_wait = idle and all(waits[each.session].of_runner(each) for each in scene.running())
-        return hangs[0] and hangs[0].finding if runners_wait and all(hangs) else None
+        found = [hang for hang in hangs if hang]
+        if len(found) < len(hangs):
+            return None
+        is_proven = all(hang.is_certain for hang in found) or (
+            idle and all(waits[each.session].of_runner(each) for each in scene.running())
+        )
+        return found[0].finding if is_proven else None
 
     def _end_program(self, finding: Finding) -> None:
         scene = self._scene
-        self._log.add(finding)
+        self._report(finding)
         self.has_fired = True
         calls, waiting = [call for call, _ in list(scene.calls.values())], [*scene.joins.values()]
         scene.verdicts.update(dict.fromkeys([*calls, *waiting], finding))
         runners = scene.running()
-        for coord in {each.coord for each in (*runners, *waiting)} - {None}:  # type: ignore[attr-defined]
+        coords = {each.coord for each in runners} | {each.coord for each in waiting}
+        sessions = {each.session for each in runners} | {each.session for each in calls}
+        for coord in coords - {None}:
             coord.request_stop()
         # Only closing the session cancels a blocked call without looking like the end of the data.
         close = private("tensorflow.python.client.session", "BaseSession.close")
-        for session in {each.session for each in (*runners, *calls)}:  # type: ignore[attr-defined]
+        for session in sessions - {None}:
             close(session)
 
     def _note_long_waits(self, actors: list[str]) -> None:
@@ -172,7 +177,7 @@ class Watchdog:
                 waits = Waits(call.session, scene.activities()[call.session], idle=False)
                 if note := _note(waits, plan, caller_place(frames[ident]), actors):
                     self._noted.add(plan)
-                    self._log.add(note)
+                    self._report(note)
 
 
 def _has_time_limit(call: Call) -> bool:

@@ -6,6 +6,7 @@ import glob
 import linecache
 import os
 import re
+import sys
 import traceback
 from collections.abc import Callable
 from dataclasses import replace
@@ -13,9 +14,10 @@ from typing import Any
 
 import tensorflow as tf
 
-from tf1_queues.diagnosis.faults.inputs import EMPTY_LIST
+from tf1_queues.diagnosis.faults.inputs import EMPTY_LIST, empty_list
 from tf1_queues.diagnosis.faults.paths import explain_empty_glob
 from tf1_queues.diagnosis.patches import Patches
+from tf1_queues.diagnosis.python_threads import stack_of
 from tf1_queues.findings import Finding
 from tf1_queues.places import Place, caller_place, is_user_file
 from tf1_queues.tf_private import private
@@ -39,25 +41,32 @@ class EmptyGlobs:
     def stop(self) -> None:
         self._patches.undo()
 
-    def explain(self, place: Place) -> Finding:
-        """For a producer at `place` that was given no files."""
-        if self._last is None:
-            message = "this producer was given an empty list: there are no files to read."
-            fix = "Check the glob or the listing that builds the list, and the working folder."
-            return Finding("error", "empty-input", message, fix, *place)
-        pattern, globbed_at = self._last
-        finding = explain_empty_glob(pattern)
-        message = f"this producer was given an empty list. At {globbed_at}, {finding.message}"
-        return replace(finding, message=message, file=place.file, line=place.line)
+    def trace(self, finding: Finding) -> Finding:
+        """Add the pattern to a finding about an empty list."""
+        if finding.code != "empty-input" or self._last is None:
+            return finding
+        pattern, place = self._last
+        cause = explain_empty_glob(pattern)
+        message = f"{finding.message} At {place}, {cause.message}"
+        return replace(finding, code=cause.code, message=message, fix=cause.fix)
 
-    def _note(self, match: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    def _note(self, match: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
         matches = match(*args, **kwargs)
-        if not matches and args and not kwargs.get("root_dir"):
+        if not matches and args and not kwargs.get("root_dir") and _is_looking_for_data():
             self._last = (os.fsdecode(args[0]), caller_place())
         return matches
 
 
-def explain(error: BaseException, globs: EmptyGlobs) -> Finding | None:
+def _is_looking_for_data() -> bool:
+    """Libraries glob too, for checkpoints and the like."""
+    for frame in stack_of(sys._getframe()):
+        module = str(frame.f_globals.get("__name__"))
+        if not module.startswith(("tf1_queues.", "tensorflow.python.lib.io.")):
+            return is_user_file(frame.f_code.co_filename) or module.startswith("tf_slim.data.")
+    return False
+
+
+def explain(error: BaseException) -> Finding | None:
     if isinstance(error, tf.errors.OpError):
         return None
     frames = traceback.extract_tb(error.__traceback__)
@@ -65,7 +74,7 @@ def explain(error: BaseException, globs: EmptyGlobs) -> Finding | None:
     if not places or is_user_file(frames[-1].filename):
         return None
     if EMPTY_LIST in str(error) or str(error).startswith("No data files found"):
-        return globs.explain(places[-1])
+        return empty_list("this producer", places[-1])
     if _NEEDS_A_GRAPH.search(str(error)) and tf.executing_eagerly():
         switch = next(filter(None, map(_line_enabling_eager, reversed(places))), None)
         return Finding(

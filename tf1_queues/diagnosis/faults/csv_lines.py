@@ -17,6 +17,7 @@ from tf1_queues.findings import Finding
 
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars", " ": "spaces"}
 _LINES_LOOKED_AT = 20
+_NUMBER_OR_GAP = re.compile(r"[-+$]?[\d.,]+(e[-+]?\d+|%)?|n/?a|nan|null|none|[-?]", re.I)
 
 Problem = tuple[str, str, str]  # The code, what the line is, and the fix.
 
@@ -35,10 +36,13 @@ class _Layout:
             csv.reader([text.replace("\r", " ")], delimiter=separator or self.separator), []
         )
 
-    def has_number(self, line: bytes, separator: str | None = None) -> bool:
+    def looks_like_data(self, line: bytes, separator: str | None) -> bool:
+        """One stray word is a bad value. More, or no number at all, make a header."""
         fields = self.fields(line, separator)
         chosen = [fields[each] for each in self.numeric if each < len(fields)]
-        return any(_is_number(field) for field in (chosen if self.width else fields))
+        filled = [field.strip() for field in (chosen if self.numeric else fields) if field.strip()]
+        words = [each for each in filled if not _NUMBER_OR_GAP.fullmatch(each)]
+        return len(words) < min(2, len(filled))
 
 
 def explain(evidence: Evidence) -> Finding | None:
@@ -83,7 +87,7 @@ def _misplaced(
     problems = []
     separator = _other_separator(line, layout)
     expects_numbers = bool(layout.numeric) or layout.width is None
-    if expects_numbers and _is_header(line, layout, separator, origin, head):
+    if expects_numbers and _is_header(line, layout, origin, head):
         data = (index for index, each in enumerate(head) if _is_row(each, layout))
         lines = next(data, None) or (origin.number if origin else 1)
         fix = f"Use tf.TextLineReader(skip_header_lines={lines}), which skips in every file."
@@ -102,12 +106,8 @@ def _misplaced(
     return problems
 
 
-def _is_header(
-    line: bytes, layout: _Layout, separator: str | None, origin: Origin | None, head: list[bytes]
-) -> bool:
-    if _is_row(line, layout) or layout.has_number(line, separator):
-        return False
-    if origin is None or not head:
+def _is_header(line: bytes, layout: _Layout, origin: Origin | None, head: list[bytes]) -> bool:
+    if origin is None or not head or _is_row(line, layout):
         return False
     repeats_the_first = origin.number > 1 and line.strip() == head[0].strip()
     above = head[: origin.number - 1]
@@ -116,7 +116,7 @@ def _is_header(
 
 
 def _is_row(line: bytes, layout: _Layout) -> bool:
-    return layout.has_number(line, _other_separator(line, layout))
+    return layout.looks_like_data(line, _other_separator(line, layout))
 
 
 def _other_separator(line: bytes, layout: _Layout) -> str | None:
@@ -164,7 +164,3 @@ def _first_lines(origin: Origin | None) -> list[bytes]:
         return []
     with open(origin.path, "rb") as file:
         return list(islice(file, _LINES_LOOKED_AT))
-
-
-def _is_number(field: str) -> bool:
-    return re.fullmatch(r"\s*[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?\s*", field) is not None

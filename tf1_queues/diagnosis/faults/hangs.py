@@ -74,7 +74,7 @@ class Waits:
 
     def _of_op(self, op: tf.Operation) -> Hang | None:
         queue = self.activity.topology.queue_of(op)
-        if queue is None or queue in self._tracing or self._is_shared(queue):
+        if queue is None or queue in self._tracing or self.is_shared(queue):
             return None
         self._tracing.add(queue)
         try:
@@ -157,6 +157,6 @@ class Waits:
     def _is_remote(self) -> bool:
         return bool(self.session.sess_str)
 
-    def _is_shared(self, queue: Queue) -> bool:
+    def is_shared(self, queue: Queue) -> bool:
         """Whether another process may fill or drain the queue."""
         return self._is_remote and bool(queue.op.get_attr("shared_name"))

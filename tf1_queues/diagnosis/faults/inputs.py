@@ -15,7 +15,7 @@ from tf1_queues.diagnosis.producers import as_paths, files_of, producer_of, valu
 from tf1_queues.diagnosis.replay import Replay
 from tf1_queues.diagnosis.search import find_culprit
 from tf1_queues.findings import Finding
-from tf1_queues.places import place_of
+from tf1_queues.places import Place, place_of
 from tf1_queues.topology import READ_OPS, Queue, ancestors, uses_of
 
 EMPTY_LIST = "requires a non-null input tensor"
@@ -51,12 +51,16 @@ def explain_empty_producer(session: object, queue: Queue) -> Finding | None:
             return replace(
                 explain_empty_glob(as_paths(patterns.astype(object))[0]), file=file, line=line
             )
+    return empty_list(f"the producer of {queue.name}", queue.place)
+
+
+def empty_list(producer: str, place: Place) -> Finding:
     return Finding(
         "error",
         "empty-input",
-        f"the producer of {queue.name} was given an empty list, so it has nothing to produce.",
+        f"{producer} was given an empty list, so it has nothing to produce.",
         "Check the glob or the listing that builds the list: it found no files.",
-        *queue.place,
+        *place,
     )
 
 

@@ -47,6 +47,9 @@ def explain(
             finding = _no_coordinator(place)
         else:
             finding = _no_request_stop(place)
+        topologies = ((each, each.activity.topology) for each in waits.values())
+        if any(each.is_shared(queue) for each, its in topologies for queue in its.queues.values()):
+            return None  # Serving other processes may be all that this one is for.
         only_fill_queues = all(map(_only_fills_queues, running))
         endless = any(_is_endless(each, waits[each.session]) for each in awaited)
         return Hang(finding, is_certain=only_fill_queues and endless)

@@ -6,19 +6,22 @@ import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import combinations
+from functools import cached_property
+from itertools import combinations, islice
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from tf1_queues.diagnosis.activity import Activity
-from tf1_queues.diagnosis.producers import Producer, producer_of
-from tf1_queues.diagnosis.reading import has_many_records_a_file
+from tf1_queues.diagnosis.producers import Producer, as_paths, producer_of
+from tf1_queues.diagnosis.reading import has_many_records_a_file, intact_records
 from tf1_queues.diagnosis.served import is_served, subgraph
 from tf1_queues.findings import Finding
+from tf1_queues.readers import Reader
 from tf1_queues.topology import READ_OPS, Queue, Topology, kind_of, reader_of
 
+_MOST_COUNTED = 2_000_000
 _ONE_PRODUCER = "Put both lists in one tf.train.slice_input_producer([a, b]) and use tf.read_file"
 
 
@@ -26,10 +29,18 @@ _ONE_PRODUCER = "Put both lists in one tf.train.slice_input_producer([a, b]) and
 class _Stream:
     """The way from a producer to one tap, through `batchers`."""
 
+    session: Any
     producer: Producer
-    columns: list[np.ndarray]
     batchers: list[Queue]
-    reads_records: bool
+
+    @cached_property
+    def columns(self) -> list[np.ndarray]:
+        return [each for each in self.producer.columns(self.session) if each.ndim]
+
+    @property
+    def record_reader(self) -> Reader | None:
+        readers = (reader_of(each) for each in self.producer.queue.taps if each.type in READ_OPS)
+        return next(filter(has_many_records_a_file, readers), None)
 
     @property
     def length(self) -> int:
@@ -39,36 +50,54 @@ class _Stream:
     def is_shuffled(self) -> bool:
         return self.producer.shuffle is not None and self.length > 1
 
+    def has_records(self, expected: int) -> bool:
+        """Whether its files hold this many records, as a file of labels would."""
+        reader = self.record_reader
+        if reader is None or expected > _MOST_COUNTED:
+            return False
+        records = (
+            each for path in as_paths(self.columns[0]) for each in intact_records(path, reader)
+        )
+        return sum(1 for _ in islice(records, expected + 1)) == expected
+
 
 def check(session: Any, activity: Activity, taps: list[tf.Operation]) -> Iterator[Finding]:
     """Warn about the streams that meet in a call with these taps, or in a runner behind it."""
     topology = activity.topology
     threaded = not any(map(is_served, taps))
-    for first, second in _pairs(session, topology, taps):
-        if (not first.batchers and not second.batchers) or _look_paired(first, second):
-            threads = max(map(_threads, (*first.batchers, *second.batchers)), default=1)
-            yield from _judge(first, second, threads if threaded else 1)
+    findings = (
+        _judge(a, b, max(map(_threads, a.batchers + b.batchers), default=1) if threaded else 1)
+        for a, b in _pairs(session, topology, taps)
+        if not (a.batchers or b.batchers) or _look_paired(a, b)
+    )
+    yield from islice(filter(None, findings), 1)
     for queue in topology.queues_behind(taps):
-        steps = [step for runner in queue.runners for step in runner.steps]
-        taps_of = {step: list(subgraph([step]).draws) for step in steps}
-        for own in taps_of.values():
-            sources = set(map(topology.queue_of, own))
-            threads = sum(sources <= set(map(topology.queue_of, taps_of[each])) for each in steps)
-            for first, second in _pairs(session, topology, own):
-                yield from _judge(first, second, threads if threaded else 1)
+        steps = [list(subgraph([step]).draws) for runner in queue.runners for step in runner.steps]
+        sources = [set(map(topology.queue_of, each)) for each in steps]
+        findings = (
+            _judge(a, b, sum(own <= each for each in sources) if threaded else 1)
+            for step, own in zip(steps, sources, strict=True)
+            for a, b in _pairs(session, topology, step)
+        )
+        yield from islice(filter(None, findings), 1)
 
 
 def _pairs(
     session: Any, topology: Topology, taps: list[tf.Operation]
 ) -> Iterator[tuple[_Stream, _Stream]]:
-    if len(taps) < 2:
-        return
     streams = [stream for tap in taps if (stream := _stream_of(session, topology, tap))]
     for first, second in combinations(streams, 2):
+        if first.producer.queue is second.producer.queue or not (first.columns and second.columns):
+            continue
         # Two draws from the same list, as for mixup or a siamese net, are meant to differ.
-        same_data = np.array_equal(first.columns[0], second.columns[0])
-        if first.length == second.length and not same_data:
+        if not np.array_equal(first.columns[0], second.columns[0]) and _same_length(first, second):
             yield first, second
+
+
+def _same_length(first: _Stream, second: _Stream) -> bool:
+    if bool(first.record_reader) == bool(second.record_reader):
+        return first.length == second.length
+    return first.has_records(second.length) or second.has_records(first.length)
 
 
 def _stream_of(session: Any, topology: Topology, tap: tf.Operation) -> _Stream | None:
@@ -76,12 +105,8 @@ def _stream_of(session: Any, topology: Topology, tap: tf.Operation) -> _Stream |
     producers = [producer for queue in queues if (producer := producer_of(queue))]
     if len(producers) != 1:
         return None
-    (producer,) = producers
-    columns = [each for each in producer.columns(session) if each.ndim]
-    reads = [each for each in producer.queue.taps if each.type in READ_OPS]
-    reads_records = any(has_many_records_a_file(reader_of(each)) for each in reads)
-    batchers = [queue for queue in queues if queue is not producer.queue]
-    return _Stream(producer, columns, batchers, reads_records) if columns else None
+    batchers = [queue for queue in queues if queue is not producers[0].queue]
+    return _Stream(session, producers[0], batchers)
 
 
 def _look_paired(first: _Stream, second: _Stream) -> bool:
@@ -92,8 +117,8 @@ def _look_paired(first: _Stream, second: _Stream) -> bool:
     names = a.dtype.kind in "OS" and b.dtype.kind in "OS"
     if not names:
         return (a.dtype.kind, a.shape) != (b.dtype.kind, b.shape)
-    if first.reads_records or second.reads_records:
-        return False
+    if first.record_reader or second.record_reader:
+        return not (first.record_reader and second.record_reader)
     paths = [[os.fsdecode(name) for name in column.ravel()] for column in (a, b)]
     splits = [set(re.findall(r"train|val|test", each[0].lower())) for each in paths]
     numbers = [[_identity(path) for path in each] for each in paths]
@@ -109,7 +134,7 @@ def _threads(queue: Queue) -> int:
     return sum(len(runner.steps) for runner in queue.runners)
 
 
-def _judge(first: _Stream, second: _Stream, threads: int) -> Iterator[Finding]:
+def _judge(first: _Stream, second: _Stream, threads: int) -> Finding | None:
     places = f"{first.producer.queue.place} and {second.producer.queue.place}"
     shuffled = [each for each in (first, second) if each.is_shuffled]
     same_order = len(shuffled) == 2 and first.producer.seed == second.producer.seed is not None
@@ -117,7 +142,7 @@ def _judge(first: _Stream, second: _Stream, threads: int) -> Iterator[Finding]:
     mixers = [each for each in batchers if kind_of(each.op) == "RandomShuffleQueue"]
     if (shuffled and not same_order) or mixers:
         culprit = mixers[-1] if mixers else shuffled[-1].producer.queue
-        yield Finding(
+        return Finding(
             "warning",
             "independent-shuffles",
             f"the inputs from the producers at {places} are used together but shuffled "
@@ -126,8 +151,8 @@ def _judge(first: _Stream, second: _Stream, threads: int) -> Iterator[Finding]:
             "together on one thread.",
             *culprit.place,
         )
-    elif threads > 1:
-        yield Finding(
+    if threads > 1:
+        return Finding(
             "warning",
             "pairs-on-threads",
             f"the producers at {places} are read in lock step on {threads} threads. The threads "
@@ -135,3 +160,4 @@ def _judge(first: _Stream, second: _Stream, threads: int) -> Iterator[Finding]:
             f"{_ONE_PRODUCER}, or use num_threads=1.",
             *second.producer.queue.place,
         )
+    return None

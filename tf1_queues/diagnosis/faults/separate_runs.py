@@ -4,13 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
+from itertools import combinations
+from typing import Any
 
 import tensorflow as tf
 
 from tf1_queues.diagnosis.activity import Plan
-from tf1_queues.diagnosis.served import Subgraph
+from tf1_queues.diagnosis.served import Subgraph, subgraph
 from tf1_queues.findings import Finding
 from tf1_queues.places import caller_place, place_of
+from tf1_queues.topology import Topology
 
 # A part of an element is named by the choices that lead to it: a component, a feature, a slice.
 Part = tuple[Hashable, ...]
@@ -41,7 +44,9 @@ class SeparateRuns:
 
     def after(self, plan: Plan) -> Finding | None:
         if plan not in self._parts:
-            self._parts[plan] = _parts_used(plan)
+            # With no line of the user's behind it, this is a library's call, such as for a summary.
+            by_user = plan.place.file is not None
+            self._parts[plan] = _parts_used(plan.subgraph(), plan.wanted) if by_user else {}
         finding = None
         for tap, parts in self._parts[plan].items():
             history = self._histories.get(tap)
@@ -58,6 +63,24 @@ class SeparateRuns:
                 history.earlier.add(history.last)
                 history.last, history.last_plan, history.streak = parts, plan, 1
         return finding
+
+
+def separate_batchers(topology: Topology, taps: list[tf.Operation]) -> Iterator[Finding]:
+    """The same fault one stage earlier: each batcher's runner makes run calls of its own."""
+    queues = dict.fromkeys(filter(None, map(topology.queue_of, taps)))
+    steps = {queue: queue.runners[0].steps[:1] for queue in queues if queue.runners}
+    for first, second in combinations(steps, 2):
+        parts = [_parts_used(subgraph(steps[each]), steps[each]) for each in (first, second)]
+        if any(_are_apart(parts[0][tap], parts[1].get(tap, frozenset())) for tap in parts[0]):
+            yield Finding(
+                "warning",
+                "separate-batchers",
+                f"this batcher and the one at {first.place} take different tensors of one example. "
+                "Each reads examples of its own, so their batches do not belong together.",
+                "Batch them in one call, as in tf.train.batch([image, label], batch_size).",
+                *second.place,
+            )
+            return
 
 
 def _warning(tap: tf.Operation, earlier: Plan) -> Finding:
@@ -78,9 +101,8 @@ def _are_apart(first: frozenset[Part], second: frozenset[Part]) -> bool:
     return not any(a[: len(b)] == b[: len(a)] for a in first for b in second)
 
 
-def _parts_used(plan: Plan) -> dict[tf.Operation, frozenset[Part]]:
-    found = plan.subgraph()
-    fetched = {each.name for each in plan.wanted}
+def _parts_used(found: Subgraph, wanted: list[Any]) -> dict[tf.Operation, frozenset[Part]]:
+    fetched = {each.name for each in wanted}
     trains = any("Apply" in op.type or op.type.startswith("Assign") for op in found.ops)
     # A step that updates variables may well have a batch to itself, as in a GAN.
     return {
