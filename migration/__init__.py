@@ -7,11 +7,14 @@ from tf1_queues._lazy import lazy_names
 
 if TYPE_CHECKING:
     from migration.convert import explain, from_legacy, to_dataset
-    from migration.equivalence import assert_equivalent, compare
+    from migration.equivalence import Capture, Report, assert_equivalent, capture, compare
 
 __all__ = [
+    "Capture",
     "ConversionError",
+    "Report",
     "assert_equivalent",
+    "capture",
     "compare",
     "explain",
     "from_legacy",
@@ -20,11 +23,8 @@ __all__ = [
 
 __getattr__ = lazy_names(
     __name__,
-    {
-        "assert_equivalent": ".equivalence",
-        "compare": ".equivalence",
-        "explain": ".convert",
-        "from_legacy": ".convert",
-        "to_dataset": ".convert",
-    },
+    dict.fromkeys(["explain", "from_legacy", "to_dataset"], ".convert")
+    | dict.fromkeys(
+        ["Capture", "Report", "assert_equivalent", "capture", "compare"], ".equivalence"
+    ),
 )

@@ -10,7 +10,7 @@ from tf1_queues.places import place_of
 
 def converted(stream: Stream, tap: tf.Operation) -> Finding:
     parts = dict.fromkeys(filter(None, map(_name_of, stages.walk(stream.stage))))
-    message = f"Converted to tf.data: {' -> '.join(parts)}."
+    message = f"Converted {tap.name!r} to tf.data: {' -> '.join(parts)}."
     if stream.plan and (stream.plan.batched or stream.plan.per_record):
         message += "".join(f"\n  {line}" for line in str(stream.plan).splitlines())
     return Finding("note", "converted", message, "", *place_of(tap))

@@ -20,6 +20,9 @@ from tf1_queues.findings import Finding
 from tf1_queues.stages import Stage
 from tf1_queues.topology import CLOSE_OPS, READ_OPS, TAP_OPS, Queue, Topology, ancestors
 
+# The diagnosis adds queues of its own to look into a session.
+_PROBE_SCOPE = "tf1_queues_probe/"
+
 
 class ServedGraph:
     """The program's graph keeps its own wiring. Only sessions see the stand-ins."""
@@ -161,7 +164,7 @@ class ServedGraph:
 
 
 def _is_ours(op: tf.Operation) -> bool:
-    return bool(op.name.startswith(SCOPE))
+    return bool(op.name.startswith((SCOPE, _PROBE_SCOPE)))
 
 
 def _connected(topology: Topology) -> list[list[Queue]]:

@@ -1,0 +1,36 @@
+PYTHON ?= python3
+VENV ?= .venv
+BIN = $(VENV)/bin
+OLDEST_TENSORFLOW = $(shell sed -n 's/^ *tensorflow>=//p' setup.cfg)
+
+.PHONY: demo test lint bench test-service test-oldest clean
+
+demo: $(VENV)/.installed
+	@$(BIN)/python examples/demo.py
+
+test: $(VENV)/.installed
+	$(BIN)/python -m pytest -q -n 2 --dist loadfile
+
+lint: $(VENV)/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+bench: $(VENV)/.installed
+	$(BIN)/python -m benchmarks
+
+# The tf.data service listens on every interface, so it gets a network with only loopback.
+test-service: $(VENV)/.installed
+	unshare -rn sh -c 'ip link set lo up && $(BIN)/python -m pytest -q tests/service'
+
+test-oldest:
+	$(MAKE) test VENV=.venv-oldest PINS='"tensorflow==$(OLDEST_TENSORFLOW).*"'
+
+clean:
+	rm -rf .venv* build dist *.egg-info .mypy_cache .pytest_cache .ruff_cache
+
+$(VENV)/.installed: setup.cfg pyproject.toml
+	@echo "Installing into $(VENV); the first time takes a few minutes."
+	@$(PYTHON) -m venv $(VENV)
+	@$(BIN)/python -m pip install --quiet --disable-pip-version-check -e '.[dev]' $(PINS)
+	@touch $@

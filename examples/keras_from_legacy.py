@@ -1,0 +1,42 @@
+"""Trains a Keras 3 model from an untouched TF1 input function, legacy/library/fashion_input.py."""
+
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+from quiet import import_tensorflow_quietly
+
+import migration
+from tf1_queues import legacy
+from tf1_queues.records.idx import read_idx
+
+tf = import_tensorflow_quietly()
+HERE = Path(__file__).resolve().parent
+
+# Modules imported from here on get TF1's names. This one keeps eager mode and Keras 3.
+legacy.activate(graph_mode=False)
+sys.path.insert(0, str(HERE / "legacy" / "library"))
+import fashion_input  # noqa: E402
+
+
+def write_binary_records(path: Path) -> None:
+    images = read_idx(HERE / "data" / "fashion-images-idx3-ubyte.gz")
+    labels = read_idx(HERE / "data" / "fashion-labels-idx1-ubyte.gz")
+    np.column_stack([labels, images.reshape(len(images), -1)]).tofile(path)
+
+
+with tempfile.TemporaryDirectory() as folder:
+    records = Path(folder, "fashion.bin")
+    write_binary_records(records)
+
+    dataset = migration.from_legacy(lambda: fashion_input.distorted_inputs(str(records)))
+
+    layers = tf.keras.layers
+    model = tf.keras.Sequential([layers.Flatten(), layers.Dense(64, "relu"), layers.Dense(10)])
+    loss = tf.keras.losses.SparseCategoricalCrossentropy(from_logits=True)
+    model.compile("adam", loss, metrics=["accuracy"])
+    # The old pipeline is endless, so Keras is told how long an epoch is.
+    history = model.fit(dataset, epochs=5, steps_per_epoch=40, shuffle=False, verbose=0)
+
+print(f"Keras {tf.keras.__version__}: training accuracy {history.history['accuracy'][-1]:.0%}")

@@ -1,0 +1,1 @@
+WHOSE = "own module"
