@@ -13,9 +13,10 @@ from typing import Any
 import tensorflow as tf
 
 from migration.equivalence import nodes
-from migration.equivalence.dataset_traits import DatasetGraph, Stream, is_interleave, kind_of
+from migration.equivalence.dataset_traits import DatasetGraph, is_interleave
 from migration.equivalence.nests import dense_parts, outputs_of, regroup
 from migration.equivalence.readings import Batch, SourceError
+from migration.equivalence.streams import Stream, kind_of
 from migration.equivalence.traits import Traits
 
 v1 = tf.compat.v1
@@ -153,7 +154,7 @@ class _Census:
                 nodes.bypass(node)
             elif "deterministic" in node.attr:
                 node.attr["deterministic"].s = b"true"
-        for node in graph.producer_shuffles:
+        for node in (*graph.producer_shuffles, *graph.size_filters):
             nodes.bypass(node)
 
     def count_records(self, limit: int) -> int:

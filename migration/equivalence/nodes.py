@@ -45,6 +45,19 @@ def with_inner_nodes(nodes: Iterable[Any], functions: dict[str, Any]) -> list[An
     return found + [inner for function in called for inner in function.node_def]
 
 
+def used_nodes(function: Any) -> list[Any]:
+    """The nodes of a function, less datasets that nothing reads."""
+    edges = [*function.ret.values(), *(e for node in function.node_def for e in data_inputs(node))]
+    used = set(map(source_name, edges))
+    return [node for node in function.node_def if "Dataset" not in node.op or node.name in used]
+
+
+def looks_only_at_shapes(function: Any) -> bool:
+    arguments = {argument.name for argument in function.signature.input_arg}
+    users = [node for node in function.node_def if arguments.intersection(node.input)]
+    return bool(users) and all(node.op in ("Shape", "Size") for node in users)
+
+
 def source_name(edge: str) -> str:
     return edge.lstrip("^").partition(":")[0]
 

@@ -9,10 +9,11 @@ import tensorflow as tf
 
 from migration.equivalence import nodes
 from migration.equivalence.dataset_source import DatasetSource
-from migration.equivalence.dataset_traits import DatasetGraph, kind_of
+from migration.equivalence.dataset_traits import DatasetGraph
+from migration.equivalence.streams import kind_of
 
 
-def readings_of(source: DatasetSource) -> list[DatasetSource]:
+def readings_of(source: DatasetSource, limit: int) -> list[DatasetSource]:
     """A final `take(steps)` may be part of the pipeline, or may stand for the training loop."""
     if source.graph_def is None:
         return [source]
@@ -23,9 +24,21 @@ def readings_of(source: DatasetSource) -> list[DatasetSource]:
         node = graph.inputs_of(node)[0]
     if kind_of(node) != "Take":
         return [source]
+    steps = nodes.constant(node.input[1], graph.nodes) or 0
     node.input[1] = nodes.add_constant(graph_def, -1, tf.int64)
     whole = source.with_graph(graph_def)
-    return [source, whole] if whole.traits.endless else [source, source]
+    if not whole.traits.endless:
+        return [source]
+    return [whole] if steps * (whole.traits.batch_size or 1) > limit else [source, whole]
+
+
+def is_a_glance(source: DatasetSource) -> bool:
+    """Whether it is a `take` of a batch or two, as programs use to show an example."""
+    if source.graph_def is None:
+        return False
+    graph = DatasetGraph(source.graph_def)
+    node = _last_dataset(graph)
+    return kind_of(node) == "Take" and 0 < (nodes.constant(node.input[1], graph.nodes) or 0) <= 5
 
 
 def repeated(source: DatasetSource, passes: int | None) -> DatasetSource:

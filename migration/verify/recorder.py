@@ -16,7 +16,7 @@ from migration.equivalence.queue_source import Plan
 from migration.equivalence.readings import SourceError
 from migration.equivalence.sampling import take
 from migration.equivalence.traits import Output
-from migration.verify.datasets import readings_of, repeated
+from migration.verify.datasets import is_a_glance, readings_of, repeated
 from migration.verify.found import Found, Pipeline
 from migration.verify.iterators import dataset_behind, origins_of, reads_of
 from migration.verify.outlets import last_taps, outlet
@@ -122,8 +122,8 @@ class Recorder:
     ) -> None:
         def capture(pipeline: Pipeline) -> None:
             seen.source = make()
-            sources = readings_of(seen.source)
-            pipeline.optional |= len(sources) > 1
+            sources = readings_of(seen.source, self.limit)
+            pipeline.optional |= is_a_glance(seen.source)
             pipeline.captures = [self._save(source) for source in sources]
 
         seen = self._datasets[key] = SeenDataset(Pipeline(place, optional=optional))
