@@ -17,6 +17,8 @@ from tf1_queues.slices import as_arrays
 from tf1_queues.stages import Read, Stage
 from tf1_queues.starvation import build_watched_queues
 from tf1_queues.threads import GraphRun
+from tf1_queues.trace import Trace, outline
+from tf1_queues.trace.limits import DEFAULT_BATCHES, DEFAULT_SECONDS, Limits
 
 
 class QueuePipeline:
@@ -117,6 +119,34 @@ class QueuePipeline:
                 "`with tf.Graph().as_default():`, or iterate the pipeline itself."
             )
         return build_queues(self._stage)
+
+    def trace(
+        self,
+        path: PathLike | None = "trace.html",
+        *,
+        png: PathLike | None = None,
+        step: Callable[[Any], Any] | None = None,
+        max_batches: int = DEFAULT_BATCHES,
+        max_seconds: float = DEFAULT_SECONDS,
+    ) -> Trace:
+        """Record one pass, write its page to `path` unless that is None, and return it.
+
+        `step` is called with each batch: pass the training step to see which side is the slower.
+        `png` also gets a picture for slides. A failure is raised after the page is written.
+        """
+        from tf1_queues.trace.of_pipeline import trace_pipeline
+
+        return trace_pipeline(self._stage, path, png, step, Limits(max_batches, max_seconds))
+
+    def __str__(self) -> str:
+        return outline.as_text(self._stage)
+
+    def __repr__(self) -> str:
+        titles = (card.title for card in outline.cards_of(self._stage))
+        return f"<QueuePipeline: {' -> '.join(titles).lower()}>"
+
+    def _repr_svg_(self) -> str:
+        return outline.as_svg(self._stage)
 
     def __enter__(self) -> Iterator[Any]:
         run = self._new_run().__enter__()

@@ -1,0 +1,1 @@
+"""Turns a recording into what the page and the slide show."""

@@ -1,0 +1,122 @@
+"""Lays a recorded pipeline out as columns of cards, from the data to the program."""
+
+from __future__ import annotations
+
+from collections import Counter
+
+import tensorflow as tf
+
+from tf1_queues.places import place_of
+from tf1_queues.topology import READ_OPS, Queue, kind_of, resource_of
+from tf1_queues.trace.analysis.flow import Flow
+from tf1_queues.trace.cards import Card, files_card, queue_card
+from tf1_queues.trace.recording.plans import PYTHON_OPS
+from tf1_queues.trace.wording import count, text_of
+
+_CARDS_A_COLUMN = 3
+_NOTABLE = ("Decode", "Parse", "ReadFile", "Resize", "Random", "Adjust", "StringSplit")
+
+
+def columns_of(flow: Flow) -> list[list[Card]]:
+    depth = {flow.last: 0}
+    for queue in flow.queues:
+        for feeder in flow.run.feeding(queue):
+            depth.setdefault(feeder, depth[queue] + 1)
+    columns = []
+    for level in sorted(set(depth.values()), reverse=True):
+        queues = [queue for queue in flow.queues if depth[queue] == level]
+        columns.append([card for queue in queues for card in _readers(flow.run.work[queue], queue)])
+        columns.append([_filler(flow, queue) for queue in queues])
+        columns.append([_queue(flow, queue) for queue in queues])
+    taps = [take.op for step in flow.calls[:1] for take in step.plan.takes]
+    columns.append(_readers([tap for tap in taps if tap in flow.last.taps], None))
+    columns.append([_program(flow)])
+    return [_trimmed(column) for column in columns if column]
+
+
+def title_of(flow: Flow, queue: Queue) -> str:
+    if queue in flow.sources:
+        holds_names = queue.op.get_attr("component_types") == [tf.string]
+        return "Filename queue" if holds_names else "Index queue"
+    made_of_batches = any(
+        kind_of(op) in ("QueueDequeueMany", "QueueDequeueUpTo") for op in flow.run.work[queue]
+    ) and all(kind_of(op) == "QueueEnqueue" for op in queue.enqueues)
+    return "Batch queue" if made_of_batches else "Example queue"
+
+
+def is_fed_by_python(flow: Flow, queue: Queue) -> bool:
+    fed = any(op.type == "Placeholder" for op in flow.run.work[queue])
+    return fed and not queue.runners and not flow.run.feeding(queue)
+
+
+def _queue(flow: Flow, queue: Queue) -> Card:
+    shuffles = queue.kind == "RandomShuffleQueue"
+    card = queue_card(title_of(flow, queue), queue.capacity, shuffles, queue.min_after_dequeue)
+    if queue.kind == "PriorityQueue":
+        card.facts[-1] = "lowest priority first"
+    card.key = f"queue {queue.name}"
+    return card.at(queue.place)
+
+
+def _readers(ops: list[tf.Operation], into: Queue | None) -> list[Card]:
+    readers = list(dict.fromkeys(resource_of(op.inputs[0]) for op in ops if op.type in READ_OPS))
+    if not readers:
+        return []
+    title = "Reader" if len(readers) == 1 else f"{len(readers)} readers"
+    card = Card("work", title, sorted({kind_of(op) for op in readers}))
+    card.key = f"read {into.name if into else ''}"
+    return [card.at(place_of(next(op for op in ops if op.type in READ_OPS)))]
+
+
+def _filler(flow: Flow, queue: Queue) -> Card:
+    run = flow.run
+    if queue in flow.sources:
+        return _data(flow, queue)
+    threads = count(run.threads(queue), "thread")
+    if is_fed_by_python(flow, queue):
+        steps = run.fill_steps(queue)
+        card = Card("work", "Python feeder", [threads], key=f"work {queue.name}")
+        return card.at(steps[0].plan.place) if steps else card
+    notable = [
+        op for op in run.work[queue] if op.type in PYTHON_OPS or op.type.startswith(_NOTABLE)
+    ]
+    notable = [op for op in notable if op is not queue.op and "Queue" not in op.type]
+    names = list(dict.fromkeys(op_name(op) for op in notable))
+    reads = any(feeder in flow.sources for feeder in run.feeding(queue))
+    title = "Decode" if reads else "Process" if run.feeding(queue) else "Make examples"
+    card = Card("work", title, [threads, *names[:3]], key=f"work {queue.name}")
+    return card.at(place_of(notable[0]) if notable else queue.place)
+
+
+def op_name(op: tf.Operation) -> str:
+    return "py_func" if op.type in PYTHON_OPS else kind_of(op)
+
+
+def _data(flow: Flow, source: Queue) -> Card:
+    lineage = flow.run.lineage
+    listed = lineage.listed(source.op)
+    if source.op.get_attr("component_types") != [tf.string]:
+        rows = len(listed) or source.enqueues[0].inputs[1].shape[0]
+        return Card("data", count(int(rows), "row") if rows else "Rows", ["held in memory"])
+    if not listed or not isinstance(listed[0], bytes):  # Its first enqueue never finished.
+        constants = (op.outputs[0] for op in flow.run.work[source] if op.type == "Const")
+        lists = [each for each in constants if each.dtype == tf.string and each.shape.rank == 1]
+        listed = list(tf.get_static_value(lists[0])) if len(lists) == 1 else []
+    return files_card([text_of(name) for name in listed])
+
+
+def _program(flow: Flow) -> Card:
+    sizes = Counter(len(batch.examples) for batch in flow.batches if batch.examples)
+    usual = sizes.most_common(1)[0][0] if sizes else None
+    facts = [f"{count(usual, 'example')} each"] if usual else []
+    title = "Single examples" if usual == 1 else "Batches"
+    card = Card("program", title, [*facts, f"{len(flow.batches):,} taken"], key="program")
+    return card.at(flow.calls[0].plan.place) if flow.calls else card
+
+
+def _trimmed(column: list[Card]) -> list[Card]:
+    """Buckets come by the dozen, and all look alike."""
+    if len(column) <= _CARDS_A_COLUMN:
+        return column
+    rest = column[_CARDS_A_COLUMN - 1 :]
+    return [*column[: _CARDS_A_COLUMN - 1], Card(rest[0].kind, f"and {len(rest)} more")]

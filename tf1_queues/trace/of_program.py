@@ -1,0 +1,151 @@
+"""The attachment that traces a whole program."""
+
+from __future__ import annotations
+
+import os
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from tf1_queues.attachment import Attachment
+from tf1_queues.diagnosis.patches import Patches
+from tf1_queues.findings import Finding, FindingLog
+from tf1_queues.tf_private import private
+from tf1_queues.trace.limits import Limits
+from tf1_queues.trace.result import Trace
+
+if TYPE_CHECKING:
+    from tf1_queues.trace.recording.recorder import Recorder
+
+_LOOK_SECONDS = 0.25
+_STILL_SECONDS = 6
+# How long a program that is told to stop may take: if it is stuck on a queue, and otherwise.
+_STUCK_GRACE, _GRACE = 3, 30
+
+
+class Tracing:
+    """Records until the program ends or a limit is reached, and then writes `outputs`.
+
+    At a limit the program is stopped, as by `sys.exit(0)` at its next batch, unless `keep_running`.
+    `diagnosis` rides inside this attachment, so that the page can hold its last findings.
+    """
+
+    def __init__(
+        self,
+        log: FindingLog,
+        title: str,
+        outputs: Sequence[Path],
+        limits: Limits,
+        *,
+        keep_running: bool,
+        diagnosis: Attachment | None,
+    ) -> None:
+        self._log, self._title, self._outputs = log, title, outputs
+        self._limits, self._keep_running = limits, keep_running
+        self._diagnosis = diagnosis
+        self._recorder: Recorder | None = None
+        self._patches = Patches()
+        self._finished = threading.Event()
+        self._writing = threading.Lock()
+        self._refusals = 0
+
+    def attach(self) -> None:
+        from tf1_queues.trace.recording.recorder import Recorder
+
+        if self._diagnosis:
+            self._diagnosis.attach()
+        recorder = self._recorder = Recorder(self._limits, self._after_limit)
+        session = private("tensorflow.python.client.session", "BaseSession")
+        self._patches.wrap(session, "_call_tf_sessionrun", recorder.run)
+        self._patches.wrap(session, "_make_callable_from_options", recorder.make_callable)
+        self._patches.wrap(session, "close", recorder.close)
+        name = "tf1-queues-trace"
+        threading.Thread(target=self._supervise, args=[recorder], name=name, daemon=True).start()
+
+    def finish(self, error: BaseException | None) -> None:
+        self._finished.set()
+        self._patches.undo()
+        if self._recorder:
+            self._recorder.stop()
+        if self._diagnosis:
+            self._diagnosis.finish(error)
+        ending = "The program ran to its end."
+        problems = list(self._log)
+        if isinstance(error, KeyboardInterrupt):
+            ending = "The program was interrupted."
+        elif error is not None or self._log.has_error:
+            ending = "The program failed."
+            if not self._log.has_error:
+                problems.append(Finding("error", "failed", f"{type(error).__name__}: {error}"))
+        elif self._refusals:
+            ending = "The program was stopped there."
+        self._announce(self._write(ending, problems))
+
+    def _after_limit(self) -> None:
+        if not self._keep_running:
+            self._refusals += 1
+            raise SystemExit(0)
+
+    def _supervise(self, recorder: Recorder) -> None:
+        """See to it that a program which never ends, or is killed, still leaves a page."""
+        drafted = None
+        while not recorder.limit_reached:
+            if self._finished.wait(_LOOK_SECONDS):
+                return
+            recorder.check_time()
+            last = recorder.last_activity
+            if last is not None and last != drafted and recorder.clock() - last > _STILL_SECONDS:
+                drafted = last
+                self._write("No queue had moved for some seconds when this was written.")
+        if self._finished.wait(_LOOK_SECONDS if self._keep_running else _STUCK_GRACE):
+            return
+        self._write("The program was still running.")
+        if self._keep_running:
+            _say(f"wrote {self._outputs[0]} after {recorder.limit_reached}; the program goes on")
+            return
+        steps = [step for log in recorder.logs for step in log.steps]
+        stuck = self._refusals > 1 or any(s.end is None and s.plan.consumes for s in steps)
+        if not self._finished.wait(0 if stuck else _GRACE):
+            self._refusals += 1
+            self._announce(self._write("The program did not stop by itself, and was ended."))
+            with suppress(OSError, ValueError):
+                sys.stdout.flush()
+            os._exit(1)
+
+    def _write(self, ending: str, problems: Sequence[Finding] | None = None) -> Trace | None:
+        with self._writing:
+            if problems is None and self._finished.is_set():
+                return None
+            pipelines: list[dict[str, Any]] = []
+            if self._recorder:
+                from tf1_queues.trace.analysis.report import pipelines_of
+
+                pipelines = pipelines_of(self._recorder)
+                if self._recorder.limit_reached:
+                    ending = f"Recorded up to the limit of {self._recorder.limit_reached}. {ending}"
+            trace = Trace(self._title, pipelines, problems or self._log, ending)
+            for path in self._outputs:
+                try:
+                    trace.save(path)
+                except (OSError, ValueError) as error:
+                    self._log.add(
+                        Finding("error", "trace-unwritten", f"cannot write {path}: {error}")
+                    )
+                    return None
+            return trace
+
+    def _announce(self, trace: Trace | None) -> None:
+        if trace is None:
+            return
+        print(trace, file=sys.stderr)
+        if self._refusals and self._recorder:
+            limit = self._recorder.limit_reached
+            _say(f"stopped the program after {limit}; --keep-running lets it finish")
+        _say("wrote " + " and ".join(map(str, self._outputs)))
+
+
+def _say(message: str) -> None:
+    print(f"tf1-queues: {message}", file=sys.stderr, flush=True)

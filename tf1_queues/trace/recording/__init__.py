@@ -1,0 +1,1 @@
+"""Watches sessions and keeps what went into and out of their queues."""

@@ -1,0 +1,187 @@
+"""Works out what one kind of session call does to queues, and which tensors show it.
+
+Only tensors that the call computes anyway are watched, and no op is added: a new op would shift
+the seeds that later ops get from a graph-level seed.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import tensorflow as tf
+
+from tf1_queues.places import Place, caller_place
+from tf1_queues.topology import (
+    CLOSE_OPS,
+    ENQUEUE_OPS,
+    QUEUE_OPS,
+    READ_OPS,
+    TAP_OPS,
+    ancestors,
+    kind_of,
+    resource_of,
+    uses_of,
+)
+
+PYTHON_OPS = frozenset({"PyFunc", "PyFuncStateless", "EagerPyFunc"})
+_MAY_REORDER = PYTHON_OPS | {"Gather", "GatherV2", "GatherNd", "RandomShuffle", "ReverseV2", "Roll"}
+_OPAQUE = (tf.variant, tf.resource)
+
+
+@dataclass(eq=False)
+class Take:
+    """A dequeue or a read. `values` is None if its result cannot be fetched."""
+
+    op: tf.Operation
+    queue: tf.Operation
+    many: bool
+    from_source: bool
+    values: list[tf.Tensor] | None
+    file: tf.Tensor | None = None  # The name that the element leads `read_file` to.
+
+
+@dataclass(eq=False)
+class Put:
+    """An enqueue, which happens if each tensor of `conditions` has the value paired with it."""
+
+    op: tf.Operation
+    queue: tf.Operation
+    many: bool
+    values: list[tf.Tensor] | None
+    conditions: list[tuple[tf.Tensor, bool]]
+    into_source: bool = False
+    made_from: Take | None = None
+    keeps_order: bool = True
+
+
+@dataclass(eq=False)
+class Plan:
+    takes: list[Take]
+    puts: list[Put]
+    closes: list[tuple[tf.Operation, bool]]  # The queue, and whether enqueues are cancelled.
+    place: Place
+    has_unknown_queue: bool
+    fetched: list[tf.Tensor] = field(default_factory=list)
+    calls: int = 0
+    op_micros: dict[str, list[int]] = field(default_factory=dict)
+
+    @property
+    def consumes(self) -> bool:
+        return (bool(self.takes) or self.has_unknown_queue) and not self.puts
+
+
+def plan_call(wanted: Sequence[tf.Tensor | tf.Operation], fed: Collection[str]) -> Plan | None:
+    """The plan of a call that fetches `wanted`, or None if it uses no queue."""
+    ops = ancestors(wanted, fed=fed)
+    taps = [op for op in ops if op.type in TAP_OPS]
+    takes = {op: _take(op, queue, fed) for op in taps if (queue := queue_op(op))}
+    puts = [put for op in ops for put in puts_of(op)]
+    closes = [
+        (queue, bool(op.get_attr("cancel_pending_enqueues")))
+        for op in ops
+        if op.type in CLOSE_OPS and (queue := queue_op(op))
+    ]
+    if not (taps or puts or closes):
+        return None
+    for put in puts:
+        _find_origin(put, takes, fed)
+    for op in ops:
+        if op.type == "ReadFile" and _can_fetch(op.inputs[0]):
+            for take in (takes[each] for each in ancestors([op], fed=fed) if each in takes):
+                take.file = op.inputs[0] if take.file is None else take.file
+
+    plan = Plan([*takes.values()], puts, closes, caller_place(), len(takes) < len(taps))
+    watched = [tensor for move in (*plan.takes, *puts) for tensor in move.values or ()]  # type: ignore[attr-defined]
+    watched += [tensor for put in puts for tensor, _ in put.conditions]
+    watched += [take.file for take in plan.takes if take.file is not None]
+    plan.fetched = [*{each.name: each for each in watched if each.name not in fed}.values()]
+    return plan
+
+
+def queue_op(op: tf.Operation) -> tf.Operation | None:
+    """The queue that `op` uses, unless it is chosen at run time."""
+    queue = resource_of(op.inputs[1 if op.type in READ_OPS else 0])
+    return queue if queue.type in QUEUE_OPS else None
+
+
+def is_source(queue: tf.Operation) -> bool:
+    """Whether the queue hands out file names or row numbers, as an input producer's does."""
+    uses = uses_of(queue)
+    if any(op.type in READ_OPS for op in uses):
+        return True
+    enqueues = [op for op in uses if op.type in ENQUEUE_OPS]
+    return (
+        kind_of(queue) == "FIFOQueue"
+        and queue.get_attr("component_types") in ([tf.string], [tf.int32])
+        and [kind_of(op) for op in enqueues] == ["QueueEnqueueMany"]
+        and enqueues[0].inputs[1].shape.rank == 1
+        and all(kind_of(op) == "QueueDequeue" for op in uses if op.type in TAP_OPS)
+        and not any(op.type in TAP_OPS or op.type == "Placeholder" for op in ancestors(enqueues))
+    )
+
+
+def puts_of(op: tf.Operation) -> Iterator[Put]:
+    if op.type in ENQUEUE_OPS and (queue := queue_op(op)):
+        conditions: dict[str, tuple[tf.Tensor, bool]] = {}
+        inputs = [_outside_cond(tensor, conditions) for tensor in op.inputs]
+        yield _put(op, op, queue, inputs[1:], [*conditions.values()])
+    elif op.type == "If":  # TF2's control flow keeps the branches in functions.
+        for wanted, name in ((True, "_true_graph"), (False, "_false_graph")):
+            branch = getattr(op, name, None)
+            if branch is None:
+                continue
+            pairs = zip(branch.inputs, list(op.inputs)[1:], strict=False)
+            outer = {inner.name: tensor for inner, tensor in pairs}
+            for enqueue in (each for each in branch.get_operations() if each.type in ENQUEUE_OPS):
+                handle, *values = (outer.get(tensor.name) for tensor in enqueue.inputs)
+                if handle is not None and (queue := resource_of(handle)).type in QUEUE_OPS:
+                    yield _put(op, enqueue, queue, values, [(op.inputs[0], wanted)])
+
+
+def _put(
+    op: tf.Operation,
+    enqueue: tf.Operation,
+    queue: tf.Operation,
+    values: list[tf.Tensor | None],
+    conditions: list[tuple[tf.Tensor, bool]],
+) -> Put:
+    many = kind_of(enqueue) == "QueueEnqueueMany"
+    if not all(_can_fetch(each) for each in (*values, *(tensor for tensor, _ in conditions))):
+        return Put(op, queue, many, None, [])
+    return Put(op, queue, many, _plain(values), conditions)
+
+
+def _take(op: tf.Operation, queue: tf.Operation, fed: Collection[str]) -> Take:
+    outputs = op.outputs[:1] if op.type in READ_OPS else op.outputs
+    visible = all(_can_fetch(tensor) and tensor.name not in fed for tensor in outputs)
+    many = kind_of(op) not in ("QueueDequeue", "ReaderRead")
+    return Take(op, queue, many, is_source(queue), _plain(outputs) if visible else None)
+
+
+def _find_origin(put: Put, takes: dict[tf.Operation, Take], fed: Collection[str]) -> None:
+    upstream = ancestors(put.values or [put.op], fed=fed)
+    put.into_source = is_source(put.queue)
+    put.made_from = next((takes[op] for op in upstream if op in takes), None)
+    put.keeps_order = not any(op.type in _MAY_REORDER for op in upstream)
+
+
+def _outside_cond(tensor: tf.Tensor, conditions: dict[str, tuple[tf.Tensor, bool]]) -> tf.Tensor:
+    while tensor.op.type in ("Switch", "RefSwitch"):
+        predicate = tensor.op.inputs[1]
+        conditions[predicate.name] = (predicate, bool(tensor.value_index))
+        tensor = tensor.op.inputs[0]
+    return tensor
+
+
+def _can_fetch(tensor: tf.Tensor | None) -> bool:
+    # Fetching from a branch that was not taken, or from a loop, fails the whole call.
+    return (
+        tensor is not None
+        and tensor.op._control_flow_context is None
+        and tensor.op.type not in ("Switch", "RefSwitch")
+    )
+
+
+def _plain(tensors: Sequence[tf.Tensor]) -> list[tf.Tensor] | None:
+    return [tensor for tensor in tensors if tensor.dtype not in _OPAQUE] or None

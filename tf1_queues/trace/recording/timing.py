@@ -1,0 +1,37 @@
+"""Has TensorFlow time each op of a few calls, to tell reading from decoding."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import tensorflow as tf
+
+from tf1_queues.tf_private import private
+from tf1_queues.trace.recording.plans import Plan
+
+# The first call is slow for reasons of its own.
+_TIMED_CALLS = frozenset([*range(2, 8), *range(8, 400, 16)])
+
+
+def is_due(plan: Plan) -> bool:
+    does_input_work = bool(plan.puts) or any(take.from_source for take in plan.takes)
+    return does_input_work and plan.calls in _TIMED_CALLS
+
+
+@contextmanager
+def timing_ops(plan: Plan) -> Iterator[tuple[Any, Any]]:
+    """Yield the options and metadata buffers for one call, and add its op times to `plan`."""
+    api = private("tensorflow.python.client.session", "tf_session")
+    wanted = tf.compat.v1.RunOptions(trace_level=tf.compat.v1.RunOptions.SOFTWARE_TRACE)
+    options, answer = api.TF_NewBufferFromString(wanted.SerializeToString()), api.TF_NewBuffer()
+    try:
+        yield options, answer
+        metadata = tf.compat.v1.RunMetadata.FromString(api.TF_GetBuffer(answer))
+        for device in metadata.step_stats.dev_stats:
+            for node in device.node_stats:
+                plan.op_micros.setdefault(node.node_name, []).append(node.all_end_rel_micros)
+    finally:
+        api.TF_DeleteBuffer(options)
+        api.TF_DeleteBuffer(answer)

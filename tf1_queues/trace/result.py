@@ -1,0 +1,71 @@
+"""Trace: a finished recording."""
+
+from __future__ import annotations
+
+import html
+import os
+from collections.abc import Iterable
+from typing import Any
+
+from tf1_queues.atomic import replacing
+from tf1_queues.findings import Finding
+from tf1_queues.trace.outputs import PICTURE, checked_path, write_page
+from tf1_queues.trace.page import render
+
+
+class Trace:
+    """A recorded run, from `QueuePipeline.trace`. Print it, save it, or show it in a notebook."""
+
+    def __init__(
+        self, title: str, pipelines: list[dict[str, Any]], problems: Iterable[Finding], ending: str
+    ) -> None:
+        self._data: dict[str, Any] = {
+            "title": title,
+            "ending": ending,
+            "pipelines": pipelines,
+            "problems": [
+                {
+                    "severity": f.severity,
+                    "message": f.message[:2000],
+                    "fix": f.fix,
+                    "place": f.place,
+                }
+                for f in list(problems)[:10]
+            ],
+        }
+
+    @property
+    def bottleneck(self) -> str | None:
+        """One of "read", "decode" and "consumer", or None if no one stage sets the pace."""
+        return next((each["verdict"]["stage"] for each in self._data["pipelines"]), None)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the page (.html) or the slide (.png)."""
+        if not os.fspath(path).lower().endswith(PICTURE):
+            write_page(render("trace.html", self._data), path)
+            return
+        from tf1_queues.trace.slide import save_slide
+
+        with replacing(checked_path(path, PICTURE)) as draft:
+            save_slide(self._data, draft)
+
+    def __str__(self) -> str:
+        pipelines, lines = self._data["pipelines"], []
+        for each in pipelines:
+            verdict = each["verdict"]
+            name = f"{each['name']} ({each['place']}): " if len(pipelines) > 1 else ""
+            place = f" ({verdict['place']})" if verdict["place"] else ""
+            lines.append(f"{name}{verdict['headline']}{place}.")
+            details = [*verdict["evidence"], *verdict["advice"], each["shutdown"]["summary"]]
+            lines += [f"  {line}" for line in details]
+        return "\n".join(lines) or "No queue was used."
+
+    def __repr__(self) -> str:
+        return f"<Trace of {self._data['title']}, bottleneck={self.bottleneck!r}>"
+
+    def _repr_html_(self) -> str:
+        page = html.escape(render("trace.html", self._data))
+        return (
+            f'<iframe title="Queue trace" sandbox="allow-scripts" srcdoc="{page}" '
+            'style="width:100%;height:760px;border:0"></iframe>'
+        )

@@ -1,0 +1,60 @@
+// The parts of a trace that do not move: problems, verdict, diagram and shutdown.
+
+const MAX_CELLS = 400;
+const tableOf = (heads, rows) => el("table", {},
+  el("tr", {}, heads.map((head) => el("th", { scope: "col" }, head))),
+  rows.map((row) => el("tr", {}, row.map((value) => el("td", {}, value)))));
+
+function showProblems(problems) {
+  byId("problems").replaceChildren(...problems.map(({ severity, message, fix, place }) =>
+    el("section", { class: "panel problem" },
+      el("h2", {}, severity[0].toUpperCase() + severity.slice(1)),
+      place && el("p", { class: "quiet" }, place),
+      el("p", {}, message),
+      fix && el("p", {}, el("strong", {}, "Fix: "), fix))));
+}
+
+function showOverview({ verdict, columns }) {
+  const list = (title, lines, ...more) => lines.length > 0 &&
+    el("div", {}, el("h3", {}, title), el("ul", {}, lines.map((line) => el("li", {}, words(line)))), more);
+  byId("overview").dataset.stage = verdict.stage ?? "";
+  byId("verdict").replaceChildren(
+    el("h2", {}, verdict.headline),
+    el("div", { class: "split" }, list("What was measured", verdict.evidence), list("What to change", verdict.advice)),
+    verdict.place && el("pre", {}, el("strong", {}, verdict.place), "  ", verdict.code));
+
+  const cardOf = (card) => {
+    const isBlamed = card.key !== "" && card.key === verdict.card;
+    return el("div", { class: `card ${card.kind}${isBlamed ? " blamed" : ""}` },
+      isBlamed && el("span", { class: "flag" }, "Bottleneck"),
+      el("h3", {}, card.title),
+      card.facts.map((fact) => el("span", { class: "fact" }, fact)),
+      card.place && el("code", { class: "place", title: card.code }, card.place));
+  };
+  const diagram = byId("diagram");
+  diagram.classList.toggle("long", columns.length > 7);
+  diagram.replaceChildren(...columns.map((column) => el("li", { class: "column" }, column.map(cardOf))));
+
+  const lines = columns.flat().filter((card) => card.code);
+  byId("source-lines")?.remove();
+  if (lines.length) {
+    diagram.after(el("details", { id: "source-lines", class: "quiet" }, el("summary", {}, "Source lines"),
+      tableOf(["Stage", "Line"], lines.map((card) => [card.title, el("code", {}, `${card.place}  ${card.code}`)]))));
+  }
+}
+
+function showShutdown(recording) {
+  const { pipeline: { shutdown, start }, left, span } = recording;
+  const shown = left.slice(0, MAX_CELLS);
+  byId("shutdown").replaceChildren(el("h2", {}, "Shutdown"), el("p", {}, words(shutdown.summary)));
+  filled(byId("shutdown"), {}, [
+    left.length > 0 && [
+      cellsOf(shown.map((example) => recording.look(example)), left.length > 100 ? "small" : ""),
+      el("details", { class: "quiet" },
+        el("summary", {}, left.length > shown.length ? `The first ${shown.length} of them` : "List them"),
+        el("ul", {}, shown.map((example) => el("li", {}, recording.name(example))))),
+    ],
+    el("ol", {}, shutdown.events.map(([time, text]) =>
+      el("li", {}, el("time", {}, clock(time - start, span)), el("span", {}, words(text))))),
+  ]);
+}
