@@ -83,6 +83,18 @@ def test_these_do_not_change(tmp_path, text):
             "d = 1\nf'''é\n {range(1)} {iter(d.items())}\n{int(1):{int}}''' f'{int}'\n",
         ),
         (
+            TF + "tf.python.ops.array_ops.zeros\n",
+            "import tensorflow.compat.v1 as tf\nfrom tensorflow.python.ops import array_ops\n\n"
+            "tf.disable_v2_behavior()\narray_ops.zeros\n",
+        ),
+        (
+            "import os\n" + V1 + "from keras.models import Model\n",
+            'import os\nos.environ["TF_USE_LEGACY_KERAS"] = "1"'
+            "  # For tf.layers, tf.nn.rnn_cell and tf.keras.\n"
+            + V1
+            + "from tf_keras.api._v1.keras.models import Model\n",
+        ),
+        (
             "from numpy import *\nx = NaN\nfloat = 1\n",
             "import numpy as np\nfrom numpy import *\nx = np.nan\nfloat = 1\n",
         ),

@@ -42,8 +42,8 @@ _NUMPY_RENAMES = (
 _NUMPY_IN_SCIPY = (
     "absolute arange argmax argmin argsort array asarray ceil clip concatenate cos dot e empty exp "
     "eye float32 float64 floor hstack inf int32 int64 isnan linspace maximum mean median minimum "
-    "nan ndarray newaxis ones pi random reshape shape sign sin std sum tile transpose uint8 unique var "
-    "vstack where zeros zeros_like"
+    "nan ndarray newaxis ones pi random reshape shape sign sin std sum tile transpose uint8 unique "
+    "var vstack where zeros zeros_like"
 )
 _IMAGES = "bytescale fromimage imfilter imread imresize imrotate imsave imshow toimage"
 

@@ -31,7 +31,10 @@ def _convert_use(file: TensorFlowFile, chain: Chain) -> None:
     (root, root_path), (_, whole) = chain[0], chain[-1]
     place = locate(whole)
     if place is None and is_private(whole) and not root_path and not _is_real_root(file, root):
-        place = Destination(whole, "project", whole)  # compat.v1 has no `python` in it.
+        # compat.v1 has no `python` in it, so the module is imported by itself.
+        inner = (p for p in tables.prefixes(whole) if not installed.is_module(f"tensorflow.{p}"))
+        name = next(inner, whole)
+        place = Destination(name, "module", f"tensorflow.{name}")
     if place is None:
         return
     old = place.old if isinstance(place, Destination) else place[0]

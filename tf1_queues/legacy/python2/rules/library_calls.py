@@ -20,7 +20,8 @@ def replacements(source: Source) -> dict[str, Replacement]:
         if old.rpartition(".")[2] in mentioned
     }
     pilutil = {old.replace(".misc.", ".misc.pilutil."): new for old, new in table.items()}
-    return table | pilutil
+    bare_pil = {old.removeprefix("PIL."): new for old, new in table.items()}  # `import Image`
+    return table | pilutil | bare_pil
 
 
 def apply(source: Source) -> None:

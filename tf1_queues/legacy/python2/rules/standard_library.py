@@ -36,6 +36,7 @@ MOVED_MODULES = {
     "UserDict": "collections",
     "UserList": "collections",
     "xmlrpclib": "xmlrpc.client",
+    **{name: f"PIL.{name}" for name in ("Image", "ImageDraw", "ImageFilter", "ImageFont")},
 }
 _URL_PARSING = ("quote", "quote_plus", "unquote", "unquote_plus", "urlencode")
 _URL_REQUESTS = ("urlopen", "urlretrieve", "urlcleanup", "pathname2url", "url2pathname")
