@@ -38,6 +38,7 @@ def test_header(diagnose, driver):
         (ROWS.replace("\n", "\r\n") + "\r\n", 0, "csv-blank-line", "line 7 of"),
         ("\ufeff" + ROWS, 0, "csv-byte-order-mark", "BOM"),
         (ROWS.encode("utf-16"), 0, "csv-encoding", "UTF-16"),
+        ((HEADER + ROWS).encode("utf-16"), 1, "csv-encoding", "UTF-16"),
         (ROWS.replace(",", ";"), 0, "csv-separator", "field_delim=';'"),
         (ROWS.replace(",", ";").replace(".", ","), 0, "csv-separator", "semicolons"),
         (ROWS.replace(",", "\t"), 0, "csv-separator", "field_delim='\\t'"),
@@ -65,6 +66,11 @@ def test_healthy_file(diagnose, content, options):
     run = diagnose(lambda: rows(content, **options))
     run.assert_healthy()
     assert len(run.result) == 3
+
+
+def test_title_is_not_taken_for_another_separator(diagnose):
+    finding = diagnose(lambda: rows("Survey of 2016\n" + ROWS)).only("csv-header")
+    assert "field_delim" not in finding.fix
 
 
 def test_header_that_starts_with_numbers(diagnose):

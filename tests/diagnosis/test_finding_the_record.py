@@ -17,7 +17,7 @@ from tests.diagnosis.programs import (
     write_records,
 )
 from tf1_queues.diagnosis import explain, explain_failure, explain_stream_failure, mark_served
-from tf1_queues.diagnosis.replay import Trial
+from tf1_queues.diagnosis.trial import Trial
 from tf1_queues.topology import Topology
 
 SPEC = {"pixels": tf.io.FixedLenFeature([], tf.string)}

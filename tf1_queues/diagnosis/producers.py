@@ -87,6 +87,16 @@ def epoch_limits(queues: Iterable[Queue]) -> list[int]:
     return sorted({op.get_attr("limit") for op in ops if op.type.endswith("CountUpTo")})
 
 
+def takes_many(tap: tf.Operation) -> bool:
+    return kind_of(tap) not in ("QueueDequeue", "ReaderRead")
+
+
+def batch_size_of(tap: tf.Operation) -> int | None:
+    """None for a tap that takes single elements, or a number that is decided at run time."""
+    size = tf.get_static_value(tap.inputs[-1]) if takes_many(tap) else None
+    return None if size is None else int(size)
+
+
 def _is_fixed(tensor: tf.Tensor) -> bool:
     return not any(
         op.type == "Placeholder"

@@ -1,43 +1,22 @@
-"""Runs a graph's own per-record ops again, on records read from the files and fed in."""
+"""Makes again, from the files, the elements that any tap of a pipeline can take."""
 
 from __future__ import annotations
 
 import os
-import re
 import time
-from collections.abc import Callable, Iterator, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
 from tf1_queues.diagnosis.positions import Position, next_row, reader_positions
-from tf1_queues.diagnosis.probe import prepare
-from tf1_queues.diagnosis.producers import PYTHON_OPS, Producer, as_paths, files_of, producer_of
+from tf1_queues.diagnosis.producers import Producer, as_paths, files_of, producer_of
 from tf1_queues.diagnosis.reading import Origin, has_many_records_a_file, key_of, origin_of
-from tf1_queues.diagnosis.served import subgraph
 from tf1_queues.diagnosis.suspects import suspect_records, suspect_rows
+from tf1_queues.diagnosis.trial import OP_ERRORS, CannotReplay, Row, Trial
 from tf1_queues.readers import Reader
 from tf1_queues.topology import READ_OPS, Topology, kind_of, reader_of
-
-# A message that quotes a binary record cannot be decoded, and fails as the second of these.
-OP_ERRORS = (tf.errors.OpError, UnicodeDecodeError)
-_SIDE_EFFECTS = re.compile(
-    r"Assign|Apply|Scatter(?!Nd$)|CountUpTo|Queue(Enqueue|Close)|Iterator|Print|Write(File|.*Summary)"
-    r"|Save|LookupTable(Insert|Remove|Import)|Stage|Unstage|Barrier|Accumulator"
-)
-
-
-class CannotReplay(Exception):
-    """The ops have side effects, their input cannot be had again, or time is up."""
-
-
-class Row(NamedTuple):
-    """One example: a value for each tensor to be fed, and where it came from."""
-
-    values: list[Any]
-    origins: tuple[Origin, ...]
 
 
 class Replay:
@@ -139,112 +118,6 @@ class Replay:
             for index in range(rows):
                 own = origins or (Origin(number=index),)
                 yield Row([value[index] for value in values], own)
-
-
-class Trial:
-    """Computes `wanted` from rows that stand in for whatever the nearest taps would take."""
-
-    def __init__(self, replay: Replay, wanted: Sequence[tf.Tensor | tf.Operation]) -> None:
-        self._replay, self._wanted = replay, wanted
-        self.ops, self._draws = subgraph(wanted)
-        if any(op.type == "Placeholder" or _SIDE_EFFECTS.search(op.type) for op in self.ops):
-            raise CannotReplay("these ops need a feed or have side effects")
-        draws = [(tap, draw.tensor) for tap, each in self._draws.items() for draw in each]
-        self._feeds = [tensor for _, tensor in draws]
-        self._batch_sizes = [_batch_size(tap) for tap, _ in draws]
-        sizes = set(self._batch_sizes)
-        self.batch_size = sizes.pop() if len(sizes) == 1 else None
-        self._run = self._prepare(wanted)
-
-    def rows(self, in_order: bool = False) -> Iterator[Row]:
-        # Taps that are read in step must be replayed in step.
-        in_order = in_order or len(self._draws) > 1
-        streams = [
-            self._replay.rows(tap, [draw.component for draw in draws], in_order)
-            for tap, draws in self._draws.items()
-        ]
-        for parts in zip(*streams, strict=False) if streams else [()]:
-            self._replay.tick()
-            values = [value for part in parts for value in part.values]
-            yield Row(values, tuple(origin for part in parts for origin in part.origins))
-
-    def run(self, rows: Sequence[Row]) -> list[Any]:
-        """The values of the tensors wanted. A short batch is filled up with its last row."""
-        return self._run(rows)
-
-    def value(self, tensor: tf.Tensor, row: Row) -> Any:
-        """The value, for one row, of any tensor on the way to those wanted."""
-        return self._prepare([tensor])([row])[0]
-
-    def origins(self, row: Row) -> tuple[Origin, ...]:
-        """The files that the ops open for this row, then the row's own origins."""
-        try:
-            names = [np.ravel(name)[:1] for name in self._file_names([row])]
-        except OP_ERRORS:
-            names = []
-        paths = [os.fsdecode(name[0]) for name in names if len(name) and len(name[0]) < 4096]
-        return (*(Origin(path) for path in paths if os.path.exists(path)), *row.origins)
-
-    @cached_property
-    def _file_names(self) -> Callable[[Sequence[Row]], list[Any]]:
-        openers = [op for op in self.ops if op.type == "ReadFile" or op.type in PYTHON_OPS]
-        inputs = [each for op in openers for each in op.inputs if each.dtype == tf.string]
-        # Python code is run no more often than the search itself needs.
-        plain = [each for each in inputs if not runs_python(subgraph([each]).ops)]
-        return self._prepare(plain)
-
-    def _prepare(
-        self, wanted: Sequence[tf.Tensor | tf.Operation]
-    ) -> Callable[[Sequence[Row]], list[Any]]:
-        tensors = [each for each in wanted if not isinstance(each, tf.Operation)]
-        targets = [each for each in wanted if isinstance(each, tf.Operation)]
-        fed = [tensor.name for tensor in self._feeds]
-        fetches = list({each.name: each for each in tensors if each.name not in fed}.values())
-        names = fed + [tensor.name for tensor in fetches]
-        compute: Callable[..., list[Any]] = lambda *values: []  # noqa: E731
-        if fetches or targets:
-            compute = prepare(self._replay.session, fetches, self._feeds, targets=targets)
-
-        def run(rows: Sequence[Row]) -> list[Any]:
-            values = [
-                _stack([row.values[index] for row in rows], size, tensor)
-                for index, (tensor, size) in enumerate(
-                    zip(self._feeds, self._batch_sizes, strict=True)
-                )
-            ]
-            known = dict(zip(names, [*values, *compute(*values)], strict=True))
-            return [known[tensor.name] for tensor in tensors]
-
-        return run
-
-
-def runs_python(ops: Sequence[tf.Operation]) -> bool:
-    return any(op.type in PYTHON_OPS for op in ops)
-
-
-def _batch_size(tap: tf.Operation) -> int | None:
-    if kind_of(tap) in ("QueueDequeue", "ReaderRead"):
-        return None
-    size = tf.get_static_value(tap.inputs[-1])
-    return 1 if size is None else int(size)
-
-
-def _stack(values: list[Any], size: int | None, tensor: tf.Tensor) -> np.ndarray:
-    dtype = tensor.dtype.as_numpy_dtype
-    arrays = [np.asarray(value, dtype) for value in values]
-    if size is None:
-        return arrays[0]
-    arrays += arrays[-1:] * (size - len(arrays))
-    shapes = {array.shape for array in arrays}
-    if len(shapes) == 1:
-        return np.stack(arrays)
-    # As a PaddingFIFOQueue does.
-    batch = np.full(
-        (size, *np.max(list(shapes), axis=0)), b"" if tensor.dtype == tf.string else 0, dtype
-    )
-    for padded, array in zip(batch, arrays, strict=True):
-        padded[tuple(map(slice, array.shape))] = array
-    return batch
 
 
 def _paths_among(columns: list[np.ndarray], length: int) -> list[str] | None:

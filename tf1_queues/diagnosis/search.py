@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -14,8 +14,9 @@ import tensorflow as tf
 
 from tf1_queues.diagnosis.errors import Failure, failure_of
 from tf1_queues.diagnosis.reading import Origin
-from tf1_queues.diagnosis.replay import OP_ERRORS, CannotReplay, Replay, Row, Trial, runs_python
+from tf1_queues.diagnosis.replay import Replay
 from tf1_queues.diagnosis.served import subgraph
+from tf1_queues.diagnosis.trial import OP_ERRORS, CannotReplay, Row, Trial, runs_python
 from tf1_queues.findings import Finding
 from tf1_queues.places import place_of
 from tf1_queues.topology import ENQUEUE_OPS, kind_of, resource_of
@@ -142,7 +143,9 @@ def _is_untaken_branch(reason: str) -> bool:
     return "does not have value" in reason
 
 
-def _single_out(batch: list[Row], failure: Failure, attempt: Any) -> tuple[Row | None, Failure]:
+def _single_out(
+    batch: list[Row], failure: Failure, attempt: Callable[[Sequence[Row]], Failure | None]
+) -> tuple[Row | None, Failure]:
     if len(batch) == 1:
         return batch[0], failure
     for row in batch:

@@ -89,7 +89,10 @@ def _misplaced(
     expects_numbers = bool(layout.numeric) or layout.width is None
     if expects_numbers and _is_header(line, layout, origin, head):
         data = (index for index, each in enumerate(head) if _is_row(each, layout))
-        lines = next(data, None) or (origin.number if origin else 1)
+        first_row = next(data, None)
+        lines = first_row or (origin.number if origin else 1)
+        if first_row:  # A title's spaces say nothing about the rows.
+            separator = _other_separator(head[first_row], layout)
         fix = f"Use tf.TextLineReader(skip_header_lines={lines}), which skips in every file."
         if origin and origin.number > lines:
             fix = "Delete it: skip_header_lines skips only at the top of a file."

@@ -12,7 +12,8 @@ import tensorflow as tf
 from tf1_queues.diagnosis.errors import Failure
 from tf1_queues.diagnosis.positions import open_among
 from tf1_queues.diagnosis.reading import read_records
-from tf1_queues.diagnosis.replay import CannotReplay, Replay
+from tf1_queues.diagnosis.replay import Replay
+from tf1_queues.diagnosis.trial import CannotReplay
 from tf1_queues.diagnosis.wording import shown
 from tf1_queues.findings import Finding
 from tf1_queues.places import Place, place_of

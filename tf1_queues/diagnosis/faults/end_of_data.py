@@ -14,7 +14,7 @@ from tf1_queues.diagnosis.errors import Failure, failure_of
 from tf1_queues.diagnosis.faults.inputs import explain_empty_producer
 from tf1_queues.diagnosis.faults.no_records import explain_no_records
 from tf1_queues.diagnosis.probe import queue_size
-from tf1_queues.diagnosis.producers import epoch_limits, files_of
+from tf1_queues.diagnosis.producers import batch_size_of, epoch_limits, files_of, takes_many
 from tf1_queues.diagnosis.wording import count
 from tf1_queues.findings import Finding
 from tf1_queues.places import Place, place_of
@@ -28,8 +28,8 @@ def explain_end(session: Any, activity: Activity, tap: tf.Operation, place: Plac
     taken = sum(plan.completed for plan in activity.plans_using([tap]))
     if not taken and (finding := _nothing_at_all(session, activity, tap)):
         return finding
-    size = _batch_size(tap)
-    amount = count(taken, "element" if size is None else "batch")
+    size = batch_size_of(tap)
+    amount = count(taken, "batch" if takes_many(tap) else "element")
     if size is not None and kind_of(tap) == "QueueDequeueMany":
         amount += f" of {size} ({count(taken * size, 'example')})"
     limits = epoch_limits(activity.topology.queues_behind([tap]))
@@ -76,7 +76,7 @@ def dropped_examples(
                 left[failure.op] = left_over_in(failure)
     used = [tap for plan in list(activity.plans.values()) for tap in plan.taps if plan.completed]
     for tap in dict.fromkeys([*left, *used]):
-        queue, size = topology.queue_of(tap), _batch_size(tap)
+        queue, size = topology.queue_of(tap), batch_size_of(tap)
         if queue is None or size is None or kind_of(tap) != "QueueDequeueMany":
             continue
         if not (tap in left or ran_out(activity, queue)):
@@ -117,10 +117,3 @@ def _nothing_at_all(session: Any, activity: Activity, tap: tf.Operation) -> Find
             if reader and paths and (finding := explain_no_records(paths, reader)):
                 return replace(finding, file=queue.place.file, line=queue.place.line)
     return None
-
-
-def _batch_size(tap: tf.Operation) -> int | None:
-    if kind_of(tap) in ("QueueDequeue", "ReaderRead"):
-        return None
-    size = tf.get_static_value(tap.inputs[-1])
-    return None if size is None else int(size)

@@ -24,7 +24,7 @@ def explain_no_records(paths: Iterable[str | os.PathLike[str]], reader: Reader) 
     if largest and isinstance(reader, TextLines):
         lines = count(reader.skip_header_lines, "line")
         message += f": nothing follows the {lines} that skip_header_lines skips."
-        fix = "Lower skip_header_lines, or check the code that writes the rows."
+        fix = "Lower skip_header_lines, or check that the rows were written, each ending in \\n."
     elif largest and isinstance(reader, FixedLengthRecords):
         needed = reader.header_bytes + reader.record_bytes + reader.footer_bytes
         message += f": one record needs {needed} bytes, and the file has {largest}."

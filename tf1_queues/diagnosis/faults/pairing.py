@@ -146,7 +146,7 @@ def _judge(first: _Stream, second: _Stream, threads: int) -> Finding | None:
             "warning",
             "independent-shuffles",
             f"the inputs from the producers at {places} are used together but shuffled "
-            "independently. If they are pairs, such as images and labels, they no longer match.",
+            "independently. If they are pairs, such as images and labels, they are mismatched.",
             f"{_ONE_PRODUCER}, or give both shuffle=False (or the same seed), and batch them "
             "together on one thread.",
             *culprit.place,
@@ -156,7 +156,7 @@ def _judge(first: _Stream, second: _Stream, threads: int) -> Finding | None:
             "warning",
             "pairs-on-threads",
             f"the producers at {places} are read in lock step on {threads} threads. The threads "
-            "take from each in their own order, so pairs get mismatched.",
+            "take from each in their own order, so pairs fall out of step and are mismatched.",
             f"{_ONE_PRODUCER}, or use num_threads=1.",
             *second.producer.queue.place,
         )

@@ -6,12 +6,19 @@ import difflib
 import fnmatch
 import glob
 import os
+import unicodedata
 from collections import Counter
 
 from tf1_queues.diagnosis.wording import count, is_invisible, listing, shown
 from tf1_queues.findings import Finding
 
 _MOST_COMPARED = 5000
+_CONTROL_NAMES = {
+    "\n": "newline",
+    "\r": "carriage return",
+    "\t": "tab",
+    "\ufeff": "byte-order mark",
+}
 
 
 def explain_missing_file(path: str | bytes | os.PathLike[str]) -> Finding:
@@ -34,11 +41,12 @@ def _why_missing(path: str) -> tuple[str, str]:
     cleaned = _visible(path)
     if cleaned != path:
         extra = [each for each in path if is_invisible(each)] or [" "]
-        detail = f"The name holds the invisible character {extra[0]!r}"
+        name = _CONTROL_NAMES.get(extra[0]) or unicodedata.name(extra[0], "control code").lower()
+        detail = f"The name holds the invisible character {extra[0]!r} ({name})"
         if os.path.exists(cleaned):
             detail += f"; without it, {cleaned} exists"
         fix = (
-            "Strip each name, as with line.strip(); read a list of names with "
+            "Strip whitespace from each name, as with line.strip(); read a list with "
             'encoding="utf-8-sig", and use a raw string for a path with backslashes.'
         )
         return f"{detail}.", fix
