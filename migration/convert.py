@@ -12,6 +12,7 @@ from tf1_queues import QueuePipeline
 from tf1_queues.stages import Stage
 
 _PREFETCHED_BATCHES = 2
+_LARGE_BATCH_VALUES = 1 << 20
 
 
 def to_dataset(pipeline: QueuePipeline, *, optimize: bool = True) -> tf.data.Dataset:
@@ -46,5 +47,7 @@ def explain(source: QueuePipeline | Callable[[], Any]) -> vectorize.Plan:
 
 def finished(stage: Stage, *, sharded: bool = False) -> tf.data.Dataset:
     """The dataset of a last stage, working ahead as the queue runners did."""
-    dataset = dataset_of(stage).prefetch(_PREFETCHED_BATCHES)
-    return dataset.with_options(scaling.scaling_options(sharded=sharded))
+    dataset = dataset_of(stage)
+    values = sum(spec.shape.num_elements() or 0 for spec in tf.nest.flatten(dataset.element_spec))
+    ahead = dataset.prefetch(1 if values > _LARGE_BATCH_VALUES else _PREFETCHED_BATCHES)
+    return ahead.with_options(scaling.scaling_options(sharded=sharded))

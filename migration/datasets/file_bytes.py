@@ -3,10 +3,11 @@
 import tensorflow as tf
 
 from migration.datasets.elements import plain
+from tf1_queues.stages import Element
 
 _CHUNK_BYTES = 1 << 18
 # Up to here, reading a file to learn its size is quicker than searching for it.
-_SMALL_FILE_BYTES = 4 << 20
+_SMALL_FILE_BYTES = 16 << 20
 _SIZE_BITS = 48
 
 
@@ -16,7 +17,9 @@ def with_size(name: tf.Tensor) -> tf.data.Dataset:
     No op gives a file's size, so a large file's is found one bit at a time. The search is made of
     datasets alone, since a function that runs one counts as state and could not be checkpointed.
     """
-    large = _if_at_least(name, _SMALL_FILE_BYTES, (name,)).flat_map(plain(_search))
+    large = _if_at_least(name, _SMALL_FILE_BYTES, name).flat_map(
+        plain(lambda name, _: _search(name))
+    )
     small = tf.data.Dataset.from_tensors(name).map(plain(_measure))
     return large.concatenate(small).take(1)
 
@@ -46,34 +49,29 @@ def _measure(name: tf.Tensor) -> tuple[tf.Tensor, tf.Tensor]:
     return name, tf.cast(tf.strings.length(tf.io.read_file(name)), tf.int64)
 
 
-def _search(_: tf.Tensor, found: tuple[tf.Tensor]) -> tf.data.Dataset:
-    def try_bit(_: tf.Tensor, state: tuple[tf.Tensor, ...]) -> tf.data.Dataset:
+def _search(name: tf.Tensor) -> tf.data.Dataset:
+    def try_bit(state: tuple[tf.Tensor, ...], _: tf.Tensor) -> tf.data.Dataset:
         name, known, bit = state
-        unchanged = tf.data.Dataset.from_tensors(("", (name, known, bit // 2)))
+        unchanged = tf.data.Dataset.from_tensors(((name, known, bit // 2), ""))
         larger = _if_at_least(name, known + bit, (name, known + bit, bit // 2))
         return larger.concatenate(unchanged).take(1)
 
     known, highest_bit = (tf.constant(n, tf.int64) for n in (0, 1 << (_SIZE_BITS - 1)))
-    start = tf.data.Dataset.from_tensors(("", (found[0], known, highest_bit)))
-    first = tf.data.experimental.to_variant(start.flat_map(plain(try_bit)))
-    # `flat_map` would trace and compile its function anew for every bit.
-    state = first
+    start = tf.data.Dataset.from_tensors(((name, known, highest_bit), ""))
+    state = tf.data.experimental.to_variant(start.flat_map(plain(try_bit)))
+    # Copy the op, because `flat_map` would trace and compile its function anew for every bit.
     for _ in range(_SIZE_BITS - 1):
-        state = state.graph.create_op(
-            first.op.type, [state], [tf.variant], attrs=dict(first.op.node_def.attr)
-        ).outputs[0]
+        attrs = dict(state.op.node_def.attr)
+        state = state.graph.create_op(state.op.type, [state], [tf.variant], attrs=attrs).outputs[0]
     searched = tf.data.experimental.from_variant(state, start.element_spec)
-    return searched.map(plain(lambda _, state: state[:2]))
+    return searched.map(plain(lambda state, _: state[:2]))
 
 
-def _if_at_least(
-    name: tf.Tensor, size: tf.Tensor | int, value: tuple[tf.Tensor, ...]
-) -> tf.data.Dataset:
-    """`(first byte, value)` if the file has `size` bytes or more; otherwise nothing."""
+def _if_at_least(name: tf.Tensor, size: tf.Tensor | int, value: Element) -> tf.data.Dataset:
+    """`(value, first byte)` if the file has `size` bytes or more; otherwise nothing."""
     before_footer = _fixed_length(name, 1, 0, size - 1, buffer_size=1)
-    # A file shorter than the footer fails on every attempt, so make just one.
-    once = tf.data.Dataset.choose_from_datasets([before_footer], tf.data.Dataset.range(1))
-    return tf.data.Dataset.zip((once.ignore_errors(), tf.data.Dataset.from_tensors(value)))
+    # A file shorter than the footer fails on every attempt. The single value allows just one.
+    return tf.data.Dataset.zip((tf.data.Dataset.from_tensors(value), before_footer)).ignore_errors()
 
 
 def _fixed_length(

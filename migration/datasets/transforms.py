@@ -43,10 +43,11 @@ def transform(stage: Transform, source: tf.data.Dataset) -> tf.data.Dataset:
         return _full_batches(stage, stage.full_size, source)
     if isinstance(stage, SizedTransform):
         return _map(source, stage.function, stage.threads)
+    if stage.threads == 1:
+        return _map(source, stage.function, 1)
     function = tf.function(lambda element: stage.function(element), autograph=False)
     traced = function.get_concrete_function(source.element_spec)
-    parallel = stage.threads > 1 and not depends_on_order(traced.graph)
-    return _map(source, traced, stage.threads if parallel else 1)
+    return _map(source, stage.function, 1 if depends_on_order(traced.graph) else stage.threads)
 
 
 def _map(

@@ -1,6 +1,7 @@
 """A per-record function, divided into what stays per record and what is done a batch at a time."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cached_property
 from typing import Any
 
@@ -13,8 +14,9 @@ from migration.vectorize.sizes import bytes_of, even_tensors
 from migration.vectorize.split import split
 from tf1_queues.stages import Element
 
-# Past this, a record's own work dwarfs the cost of a call, and a batch no longer fits the cache.
-_LARGEST_TENSOR_WORTH_BATCHING = 128 * 1024
+# Past both, a record's own work dwarfs the cost of a call, and whole batches only cost memory.
+_LARGE_RECORD_BYTES = 128 << 10
+_LARGE_BATCH_BYTES = 16 << 20
 
 Function = Callable[[Element], Element]
 
@@ -24,12 +26,15 @@ class Divided:
 
     Args:
         traced: A ConcreteFunction of one element.
+        batch_size: The size of a typical batch.
         same_draws: Seeded ops must give the very numbers that they gave before.
         equal_length: The positions, among the element's tensors, of strings of one fixed length.
     """
 
-    def __init__(self, traced: Any, *, same_draws: bool, equal_length: tuple[int, ...] = ()):
-        self._traced = traced
+    def __init__(
+        self, traced: Any, *, batch_size: int, same_draws: bool, equal_length: tuple[int, ...] = ()
+    ) -> None:
+        self._batch_size = batch_size
         self.flat = flat = flatten(traced)
         self._structure = tf.nest.map_structure(tf.type_spec_from_value, traced.structured_outputs)
         self._leaves = _by_leaf(self._structure, flat.outputs)
@@ -85,9 +90,22 @@ class Divided:
         """The first batched op whose result is too large for batching to pay."""
         for op in self.split.batched_ops:
             stacked = [tensor for tensor in op.outputs[:1] if tensor.name in self.split.stacked]
-            if bytes_of(self.flat, stacked) > _LARGEST_TENSOR_WORTH_BATCHING:
+            size = bytes_of(self.flat, stacked)
+            if size > _LARGE_RECORD_BYTES and size * self._batch_size > _LARGE_BATCH_BYTES:
                 return op
         return None
+
+    def whole(self) -> Function:
+        """All of the function, for one record."""
+        everything = {op.name for op in self.flat.ops} - self.split.free
+        half = per_record_half(replace(self.split, per_record=everything), self.flat.outputs)
+
+        def call(element: Element) -> Element:
+            values = half(*tf.nest.flatten(element, expand_composites=True))
+            packed = tf.nest.pack_sequence_as(self._structure, values, expand_composites=True)
+            return tf.nest.map_structure(_ensured, self._structure, packed)
+
+        return call
 
     def per_record(self) -> Function:
         handed = self.split.handed_over

@@ -28,7 +28,12 @@ def per_record_half(split: Split, results: Sequence[tf.Tensor]) -> Half:
         with tf.control_dependencies(builder.last_of(split.per_record_ops)):
             return [tf.identity(builder.tensors[tensor.name]) for tensor in results]
 
-    return _wrapped(build, [tf.TensorSpec(t.shape, t.dtype) for t in flat.inputs])
+    # tf.data's function would make later ops wait for a stateful op in a branch not taken.
+    inline = not any(op.op_def.is_stateful and split.branches.of_op(op) for op in flat.ops)
+    specs = [tf.TensorSpec(tensor.shape, tensor.dtype) for tensor in flat.inputs]
+    half = _checked(build, specs, inline=inline)
+    only_asserts = all(op.type == "Assert" for op in flat.ops if op.op_def.is_stateful)
+    return half if inline or not only_asserts else _as_stateless_call(half)
 
 
 def per_batch_half(split: Split, given: Sequence[tf.Tensor], results: Sequence[tf.Tensor]) -> Half:
@@ -49,12 +54,33 @@ def per_batch_half(split: Split, given: Sequence[tf.Tensor], results: Sequence[t
             ]
 
     specs = [tf.TensorSpec(_batch_shape(tensor.shape), tensor.dtype) for tensor in given]
-    return _wrapped(build, [tf.TensorSpec([], tf.int32), *specs])
+    return _checked(build, [tf.TensorSpec([], tf.int32), *specs])
 
 
-def _wrapped(build: Half, specs: list[tf.TensorSpec]) -> Half:
-    # `tf.function` would insist on running every Assert, even in a branch that is not taken.
-    return tf.compat.v1.wrap_function(build, specs)  # type: ignore[no-any-return]
+def _checked(build: Half, specs: list[tf.TensorSpec], *, inline: bool = True) -> Half:
+    """Build once now, so that a failure shows while there is still the literal mapping to use.
+
+    Ops built straight into tf.data's function let it name the one whose state it cannot save.
+    """
+    wrapped: Half = tf.compat.v1.wrap_function(build, specs)
+    return build if inline else wrapped
+
+
+def _as_stateless_call(function: Any) -> Half:
+    """tf.data knows that an Assert holds no state, but not that a call of one holds none."""
+
+    def call(*arguments: tf.Tensor) -> list[tf.Tensor]:
+        function.add_to_graph(tf.compat.v1.get_default_graph())
+        results = tf.raw_ops.PartitionedCall(
+            args=[*arguments, *function.captured_inputs],
+            Tout=[output.dtype for output in function.outputs],
+            f=function,
+        )
+        for result, output in zip(results, function.outputs, strict=True):
+            result.set_shape(output.shape)
+        return list(results)
+
+    return call
 
 
 def _batch_shape(shape: tf.TensorShape) -> tf.TensorShape:

@@ -75,6 +75,7 @@ class _Rewriter:
         try:
             divided = Divided(
                 traced,
+                batch_size=(batcher.batch_size if batcher else None) or _GROUP_SIZE,
                 same_draws=not shuffled,
                 equal_length=sources.equal_length_strings(stage.source),
             )
@@ -147,7 +148,7 @@ def _behind_batcher(stage: Transform, divided: Divided, batcher: Batcher) -> tup
     if worthwhile and fits(divided.handed_over_bytes):
         prepared = _per_record(stage, divided, divided.per_record(), source)
         return _per_batch(divided, batcher, prepared), True
-    return replace(batcher, source=_per_record(stage, divided, stage.function, source)), False
+    return replace(batcher, source=_per_record(stage, divided, divided.whole(), source)), False
 
 
 def _in_groups(stage: Transform, divided: Divided) -> tuple[Stage, bool]:
@@ -158,9 +159,9 @@ def _in_groups(stage: Transform, divided: Divided) -> tuple[Stage, bool]:
     # Reading ahead would take records from the others who share the stream.
     shared = any(isinstance(earlier, stages.Shared) for earlier in stages.walk(stage))
     if shared or not divided.batches_anything and not divided.split.per_record_ops:
-        return stage, False
+        return replace(stage, function=divided.whole()), False
     if size < 2 or divided.too_large is not None or not divided.batches_everything:
-        return _per_record(stage, divided, stage.function, stage.source), False
+        return _per_record(stage, divided, divided.whole(), stage.source), False
     groups = Batcher(stage.source, size, size, allow_smaller_final_batch=True)
     decoded = _per_batch(divided, groups, stage.source)
     return Batcher(decoded, None, size, enqueue_many=True), True

@@ -59,7 +59,7 @@ def test_an_endless_pipeline_keeps_its_static_batch_size():
     "decode",
     [
         lambda record: tf.reduce_sum(as_bytes(record)) + 1,
-        lambda record: tf.reshape(as_bytes(record)[:3], [3]) + 1,
+        lambda record: tf.reduce_sum(as_bytes(record)[:5]) + 1,
         lambda record: as_bytes(record)[-1] + 1,
         lambda record: tf.size(as_bytes(record)) + 1,
     ],
@@ -67,6 +67,16 @@ def test_an_endless_pipeline_keeps_its_static_batch_size():
 def test_records_of_unequal_length_still_work(decode):
     plan = assert_like_literal(stages(UNEQUAL, decode))
     assert "AddV2" in plan.batched and "unequal length" in reasons(plan)
+
+
+def test_the_front_of_unequal_records_is_decoded_in_a_batch():
+    def decode(record):
+        values = as_bytes(record)
+        return values[0], tf.reshape(values[1:3], [2])
+
+    assert not assert_like_literal(stages(UNEQUAL, decode)).per_record
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        list(optimised(stages(strings([b"abcd", b"ab", b"abc"]), decode))[0])
 
 
 def test_a_size_given_to_set_shape_is_not_trusted():
@@ -137,6 +147,20 @@ def test_loops_stay_per_record(tf1):
     assert assert_like_literal(stages(NUMBERS, function)).obstacles
 
 
+@pytest.mark.parametrize("tf1", [False, True])
+def test_an_assertion_that_stays_per_record_still_fails(tf1):
+    def decode(n):
+        with tf.control_dependencies([tf.Assert(tf.not_equal(n, 6), ["bad label", n])]):
+            return tf.size(tf.range(n))
+
+    dataset, plan = optimised(
+        stages(NUMBERS, with_tf1_conditionals(decode, SCALAR) if tf1 else decode)
+    )
+    assert "Assert" in plan.per_record and rows(dataset.take(1))[0].tolist() == [0, 1, 2, 3]
+    with pytest.raises(tf.errors.InvalidArgumentError, match="bad label"):
+        list(dataset)
+
+
 def test_padding_comes_after_the_work_on_each_record():
     def decode(record):
         return as_bytes(record) + 1, tf.strings.length(record) * 2
@@ -171,7 +195,7 @@ def test_pictures_are_decoded_singly_and_the_plan_gives_the_line():
 
 
 def test_large_records_stay_per_record():
-    plan = assert_like_literal(stages(NUMBERS, lambda n: tf.fill([300, 300], n) * 2))
+    plan = assert_like_literal(stages(NUMBERS, lambda n: tf.fill([300, 300], n) * 2, batch_size=64))
     assert not plan.batched and "too large" in reasons(plan)
 
 

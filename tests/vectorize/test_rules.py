@@ -27,6 +27,7 @@ SPEC = {
     "zipped": tf.TensorSpec([], tf.string),
     "example": tf.TensorSpec([], tf.string),
 }
+BATCH = {name: tf.TensorSpec([None, *spec.shape], spec.dtype) for name, spec in SPEC.items()}
 FEATURES = {
     "a": tf.io.FixedLenFeature([2], tf.int64),
     "b": tf.io.FixedLenFeature([], tf.float32, default_value=7.0),
@@ -126,6 +127,8 @@ def parsing(r):
         tf.io.decode_csv(r.line, [[0], [2.5], [""]]),
         tf.reshape(tf.io.decode_raw(r.bytes, tf.int16, little_endian=False), [2, 3]),
         tf.reshape(tf.io.decode_raw(r.bytes, tf.uint8)[2:], [10]),
+        tf.io.decode_raw(r.line, tf.uint8)[3],
+        tf.slice(tf.io.decode_raw(r.line, tf.int8), [1], [5]),
         tf.io.decode_raw(r.line, tf.uint8, fixed_length=16),
     ]
 
@@ -258,9 +261,10 @@ def both_forms(family):
         lambda record: tuple(tf.nest.flatten(family(SimpleNamespace(**record)))), autograph=False
     )
     traced = function.get_concrete_function(SPEC)
-    divided = Divided(traced, same_draws=True)
+    divided = Divided(traced, batch_size=6, same_draws=True)
     assert divided.batches_everything, str(divided.plan(None, batched=True))
-    return traced, divided.per_batch(), {op.type for op in divided.split.batched_ops}
+    per_batch = tf.function(divided.per_batch(), autograph=False).get_concrete_function(BATCH)
+    return traced, per_batch, {op.type for op in divided.split.batched_ops}
 
 
 @pytest.mark.parametrize("family", FAMILIES)
