@@ -111,7 +111,7 @@ class _Samples:
             if rates_differ(*(self._in_step(each, *pair) for each in moves)) < SIGNIFICANT:
                 return (
                     f"{a.titles(pair)} change in step on one side, and not on the other.",
-                    "outputs that shared a draw or a seed no longer do. Draw once, use it for both.",
+                    "outputs that shared a draw or a seed no longer do. Draw once for both.",
                 )
         if min(self._resemblance(0), self._resemblance(1)) < SIGNIFICANT:
             return (
@@ -132,7 +132,8 @@ class _Samples:
         batches = self._sides[side].pass_readings[number].batch_of_row
         if not self._thinned:
             return np.arange(len(batches))
-        return np.unique(batches, return_index=True)[1]
+        _, starts, sizes = np.unique(batches, return_index=True, return_counts=True)
+        return starts + np.random.default_rng(number).integers(sizes)
 
     def _changes_in(self, side: int) -> list[np.ndarray]:
         """What two sets of draws make of the same records, for disjoint pairs of passes."""

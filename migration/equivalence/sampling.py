@@ -12,6 +12,7 @@ from migration.equivalence.readings import Batch, Reading, read
 from migration.equivalence.traits import Output, Traits
 
 _RANDOM_SAMPLE = 1000
+_RANDOM_BATCHES = 300
 _MOST_PASSES = 40
 _ENDLESS_SAMPLE = 20_000
 
@@ -44,16 +45,19 @@ def take(source: Source, limit: int, other: Traits | None = None) -> Capture:
 
         return read_pass
 
+    # A batch that shares one draw is one piece of evidence, however large it is.
+    shares_draws = traits.draws_on_batches and (other is None or other.draws_on_batches)
+    sample = max(_RANDOM_SAMPLE, _RANDOM_BATCHES * (traits.batch_size or 1) * shares_draws)
     censuses: list[Reading] = []
     wants_census = source.has_census and not (_is_plain(traits) and other and _is_plain(other))
     if wants_census and traits.endless:
-        censuses = _censuses(reader(source.census, limit), traits)
+        censuses = _censuses(reader(source.census, limit), traits, sample)
     most = min(limit, _run_length(traits, censuses, other))
     runs = [reader(source.run, most)()]
     if wants_census and not traits.endless and runs[0].ended:
-        censuses = _censuses(reader(source.census, limit + traits.may_drop), traits)
+        censuses = _censuses(reader(source.census, limit + traits.may_drop), traits, sample)
     if not censuses and traits.may_vary and not runs[0].error:
-        again = _repeated(reader(source.rerun, most), runs[0])
+        again = _repeated(reader(source.rerun, most), runs[0], sample)
         # A generator may be good for only one pass.
         runs += [run for run in again[1:] if len(run) and not run.error]
     return Capture(source.outputs, traits, runs, censuses, source.in_stored_order)
@@ -72,19 +76,19 @@ def _run_length(traits: Traits, censuses: list[Reading], other: Traits | None) -
     return max(epoch + min(2 * epoch, _ENDLESS_SAMPLE), 4 * (traits.batch_size or 1), 300)
 
 
-def _censuses(read_census: Callable[[], Reading], traits: Traits) -> list[Reading]:
+def _censuses(read_census: Callable[[], Reading], traits: Traits, sample: int) -> list[Reading]:
     first = read_census()
-    found = _repeated(read_census, first) if traits.may_vary and first.ended else [first]
+    found = _repeated(read_census, first, sample) if traits.may_vary and first.ended else [first]
     return found if all(census.ended for census in found) else []
 
 
-def _repeated(read_pass: Callable[[], Reading], first: Reading) -> list[Reading]:
+def _repeated(read_pass: Callable[[], Reading], first: Reading, sample: int) -> list[Reading]:
     """Enough passes to tell what varies, and to judge it statistically."""
     passes = [first]
     while len(passes) < _MOST_PASSES and not passes[-1].error:
         total = sum(map(len, passes))
         # A random choice of records hides more than random values do.
-        wanted = _RANDOM_SAMPLE * (8 if len(set(map(len, passes))) > 1 else 1)
+        wanted = sample * (8 if len(set(map(len, passes))) > 1 else 1)
         if total >= wanted and len(passes) >= (2 if len(first) >= 5000 else 3):
             break
         if len(passes) >= 3 and total >= 100 and _are_alike(passes):

@@ -126,9 +126,9 @@ def test_random_keep():
         return lambda _: tf.random.uniform([]) < odds
 
     def by_hand(odds):
-        return tf.data.Dataset.range(500).filter(keeping(odds)).batch(10, drop_remainder=True)
+        return tf.data.Dataset.range(2000).filter(keeping(odds)).batch(100, drop_remainder=True)
 
-    queue = capture(QueuePipeline.from_slices(np.arange(500), keep=keeping(0.8), batch_size=10))
+    queue = capture(QueuePipeline.from_slices(np.arange(2000), keep=keeping(0.8), batch_size=100))
     assert_verdict(compare(queue, by_hand(0.8)), "equivalent", "kept at random")
     assert_verdict(compare(queue, by_hand(0.5)), "different", "other odds")
 

@@ -1,0 +1,16 @@
+import pytest
+
+from tests.equivalence.simulation import MISTAKES, simulate
+
+
+def test_correct_ports_raise_no_alarm():
+    for seed in range(15):
+        report, options = simulate(seed)
+        assert report.verdict != "different", (seed, options, str(report))
+
+
+@pytest.mark.parametrize("mistake", MISTAKES)
+def test_wrong_ports_never_pass(mistake):
+    for seed in range(3):
+        report, options = simulate(seed, mistake)
+        assert not report.equivalent, (seed, options, str(report))
