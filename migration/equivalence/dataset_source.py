@@ -24,6 +24,10 @@ _IGNORE_EXTERNAL_STATE = 1
 
 
 def serialized(dataset: tf.data.Dataset) -> tf.Tensor:
+    # A dataset's own option overrides the op's, and stays in the cached kernel afterwards.
+    options = tf.data.Options()
+    options.experimental_external_state_policy = tf.data.experimental.ExternalStatePolicy.IGNORE
+    dataset = dataset.with_options(options)
     return tf.raw_ops.DatasetToGraphV2(
         input_dataset=tf.data.experimental.to_variant(dataset),
         external_state_policy=_IGNORE_EXTERNAL_STATE,

@@ -209,6 +209,6 @@ class _Samples:
 
 
 def _independent_passes(side: Side) -> int:
-    """Stateless ops whose seeds come from a counter draw the same in every pass."""
-    replays = side.traits.draws_statelessly and not side.varying and not side.count_varies
-    return 1 if replays else len(side.passes)
+    """Seeds that come from a counter, or sit in Python code, give the same draws in every pass."""
+    may_replay = side.traits.draws_statelessly or side.traits.opaque
+    return 1 if may_replay and not side.varying and not side.count_varies else len(side.passes)

@@ -20,8 +20,6 @@ def readings_of(source: DatasetSource, limit: int) -> list[DatasetSource]:
     graph_def = deepcopy(source.graph_def)
     graph = DatasetGraph(graph_def)
     node = _last_dataset(graph)
-    while kind_of(node) in ("Prefetch", "Options", "Model", "Optimize"):
-        node = graph.inputs_of(node)[0]
     if kind_of(node) != "Take":
         return [source]
     steps = nodes.constant(node.input[1], graph.nodes) or 0
@@ -52,4 +50,7 @@ def repeated(source: DatasetSource, passes: int | None) -> DatasetSource:
 
 
 def _last_dataset(graph: DatasetGraph) -> Any:
-    return graph.inputs_of(next(node for node in graph.nodes.values() if node.op == "_Retval"))[0]
+    node = next(node for node in graph.nodes.values() if node.op == "_Retval")
+    while kind_of(node) in ("_Retval", "Prefetch", "Options", "Model", "Optimize"):
+        node = graph.inputs_of(node)[0]
+    return node
