@@ -19,8 +19,8 @@ class Job:
     # Joins whose list is now one member, and joins whose list now holds datasets.
     collapsed: set[int] = field(default_factory=set)
     merged: dict[int, Structure] = field(default_factory=dict)
-    copied_draws: set[str] = field(default_factory=set)
-    zipped_early: bool = False
+    # Queues that several dequeue() calls share.
+    shared: set[int] = field(default_factory=set)
     uses_table: bool = False
     notes: list[tuple[str, str]] = field(default_factory=list)
 

@@ -9,6 +9,7 @@ from migration.rewrite.analysis.vocabulary import (
     BATCHERS,
     LIBRARY_STAGES,
     METHODS,
+    PREFETCHERS,
     QUEUE_WORDS,
     constructs_of,
 )
@@ -31,7 +32,9 @@ def tag_pipelines(project: Project) -> list[list[Site]]:
     """Tag every queue call in the text, and return the calls pipeline by pipeline."""
     found: dict[Node, set[str]] = {}
     for path, source in project.sources.items():
-        mentions = QUEUE_WORDS.search(source.text) or "queue" in source.text or ".read(" in source.text
+        mentions = (
+            QUEUE_WORDS.search(source.text) or "queue" in source.text or ".read(" in source.text
+        )
         if mentions and _may_hold_queues(project, path) and project.tree(path):
             found.update({c: made for c in source.calls if (made := _constructs(project, c))})
     groups = {call: [call] for call in found}
@@ -81,7 +84,7 @@ def _feeders(project: Project, call: Node, made: set[str]) -> list[Node]:
         found += stages_of(project, call.func.value)
     if made & {"read", "read_up_to", "QueueRunner"}:
         found += [stage for argument in given for stage in stages_of(project, argument)]
-    if made & {*BATCHERS, *LIBRARY_STAGES, "enqueue", "enqueue_many"}:
+    if made & {*BATCHERS, *LIBRARY_STAGES, *PREFETCHERS, "enqueue", "enqueue_many"}:
         sizes = ("batch_size", "capacity", "min_after_dequeue", "num_threads", "name")
         data = [*call.args[:2], *(k.value for k in call.keywords if k.arg not in sizes)]
         found += [draw for argument in data for draw in draws_of(project, argument)]

@@ -53,7 +53,9 @@ class Plan:
         file = self.files.get(path)
         if file is None:
             return line
-        wanted = self.changed[path].decode(file.encoding) if ported and path in self.changed else None
+        wanted = (
+            self.changed[path].decode(file.encoding) if ported and path in self.changed else None
+        )
         return _matching_line(SITE_TAG.sub("", text), line, wanted or file.text)
 
 
@@ -162,9 +164,12 @@ def _matching_line(text: str, line: int, other: str) -> int:
     if text == other:
         return line
     old, new = ([each.strip() for each in LINE.findall(version)] for version in (text, other))
-    for _, start, end, other_start, other_end in difflib.SequenceMatcher(None, old, new).get_opcodes():
+    for kind, start, end, first, last in difflib.SequenceMatcher(None, old, new).get_opcodes():
+        if start < line <= end and kind == "equal":
+            return first + line - start
         if start < line <= end:
-            return max(1, min(other_start + line - start, max(other_end, other_start + 1), len(new)))
+            alike = difflib.get_close_matches(old[line - 1], new[first:last], 1, cutoff=0)
+            return new.index(alike[0], first) + 1 if alike else max(1, min(first + 1, len(new)))
     return line
 
 

@@ -47,6 +47,7 @@ class Project:
         self._imports: dict[Path, set[Path]] = {}
         self._importers: dict[Path, set[Path]] = defaultdict(set)
         self.foreign_imports: dict[Path, set[str]] = defaultdict(set)
+        self._resolved: dict[tuple[str, Path], Path | None] = {}
         self._related: dict[Path, set[Path]] = {}
         for path, text in texts.items():
             self._link(path, text)
@@ -79,21 +80,29 @@ class Project:
             self._related[path] = _closure(importers, lambda file: self._imports[file])
         return self._related[path]
 
+    def loaded_by(self, path: Path) -> set[Path]:
+        return _closure({path}, lambda file: self._imports[file])
+
     def mentioning(self, word: str, near: Node) -> list[Source]:
         """The parsable files related to `near` in which `word` occurs."""
-        return [
-            self.sources[path]
-            for path in sorted(self.related(near.source.path))
-            if word in self.sources[path].text
-            and word in self.sources[path].words
-            and self.tree(path)
-        ]
+        key = (word, near.source.path)
+        if key not in self.memo:
+            paths = (p for p in self.related(near.source.path) if word in self.sources[p].words)
+            self.memo[key] = [self.sources[path] for path in sorted(paths) if self.tree(path)]
+        return self.memo[key]
 
     def resolve(self, module: str, importer: Path) -> Path | None:
         """The file that `import module` loads, where `module` may start with dots."""
+        if (module, importer) not in self._resolved:
+            self._resolved[module, importer] = self._find(module, importer)
+        return self._resolved[module, importer]
+
+    def _find(self, module: str, importer: Path) -> Path | None:
         name = module.lstrip(".")
         parts = name.split(".") if name else []
         level = len(module) - len(name)
+        if parts and parts[-1] not in self._by_stem:
+            return None
         for folder in importer.parents[level - 1 : level] if level else importer.parents:
             stem = folder.joinpath(*parts)
             for path in (stem / "__init__.py", Path(f"{stem}.py")):

@@ -8,20 +8,23 @@ import io
 import re
 import tokenize
 import warnings
+from collections import defaultdict
 from functools import cached_property
 from pathlib import Path
 
-from migration.rewrite.syntax import Node, block_of
+from migration.rewrite.syntax import Node, block_of, last_name
 
 LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 # A tag is a starred first argument. It lets a call be found again after the text has changed.
 SITE_TAG = re.compile(r"\*__site(\d+)__,")
+_SINGLETONS = (ast.expr_context, ast.operator, ast.boolop, ast.unaryop, ast.cmpop)
 
 
 class Source:
     def __init__(self, path: Path, text: str) -> None:
         self.path = path
         self.text = text
+        self._nodes: list[Node] = []
 
     @cached_property
     def lines(self) -> list[str]:
@@ -41,11 +44,12 @@ class Source:
         pending = [tree]
         while pending:
             node = pending.pop()
+            self._nodes.append(node)
             if isinstance(node, ast.Call):
                 _take_tag(node)
             child: Node
             for child in ast.iter_child_nodes(node):
-                if not isinstance(child, ast.expr_context | ast.operator):
+                if not isinstance(child, _SINGLETONS):
                     child.parent = node
                     child.source = self
                     pending.append(child)
@@ -53,12 +57,25 @@ class Source:
 
     @cached_property
     def nodes(self) -> list[Node]:
-        located: list[Node] = [node for node in ast.walk(self.tree) if hasattr(node, "lineno")]
+        located = [node for node in self.tree and self._nodes if hasattr(node, "lineno")]
         return sorted(located, key=lambda node: (node.lineno, node.col_offset))
 
     @cached_property
     def calls(self) -> list[Node]:
         return [node for node in self.nodes if isinstance(node, ast.Call)]
+
+    @cached_property
+    def classes(self) -> list[Node]:
+        return [node for node in self.nodes if isinstance(node, ast.ClassDef)]
+
+    @cached_property
+    def named(self) -> dict[str, list[Node]]:
+        """Names, attributes and imports, by their spelling."""
+        found = defaultdict(list)
+        for node in self.nodes:
+            if isinstance(node, ast.Name | ast.Attribute | ast.alias):
+                found[last_name(node) or node.name].append(node)  # type: ignore[union-attr]
+        return found
 
     @cached_property
     def words(self) -> frozenset[str]:

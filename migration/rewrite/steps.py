@@ -40,11 +40,15 @@ from migration.rewrite.rules import (
     queues,
     readers,
     room,
+    summaries,
+    shared_queues,
+    unbatched,
 )
 from migration.rewrite.source import SITE_TAG, Source
 from migration.rewrite.syntax import Node, ancestors
 
 _MOST_STEPS = 400
+_BUILTINS_WRITTEN = ("list", "tuple", "len", "int", "map")
 _NAMES = {**dict.fromkeys(READERS, "reader"), "string_input_producer": "filename_queue"}
 
 
@@ -73,6 +77,7 @@ def port_pipelines(
             keeps_graph_seed = job.keeps_graph_seed
             ported.update(files)
     boilerplate.remove_boilerplate(project, ported)
+    summaries.keep_merges_runnable(project, ported)
     tagged = (source for source in project.sources.values() if "__site" in source.text)
     project.update({source.path: SITE_TAG.sub("", source.text) for source in tagged})
     return outcomes
@@ -91,10 +96,18 @@ def _attempt(job: Job, sites: list[Site]) -> Declined | None:
     except Declined as declined:
         project.restore(before)
         return declined
-    except (SyntaxError, ValueError, LookupError, AttributeError, StopIteration, RecursionError) as error:
+    except (
+        SyntaxError,
+        ValueError,
+        LookupError,
+        AttributeError,
+        StopIteration,
+        RecursionError,
+    ) as error:
         # Whatever shape of code the rules did not foresee, the user's program must stay whole.
         project.restore(before)
-        if _RAISE: raise
+        if _RAISE:
+            raise
         return Declined(first[0], f"its shape is one that port cannot rewrite ({error!r})")
     return None
 
@@ -110,11 +123,13 @@ def _rewrite(job: Job) -> None:
     _repeat(job, producers.rewrite_a_file_match)
     readers.rewrite_readers(job)
     for rule in (
+        shared_queues.share_an_iterator,
         queues.rewrite_a_queue,
         queues.rewrite_a_dequeue,
         batchers.rewrite_a_batcher,
         producers.rewrite_a_producer,
         gathers.resolve_a_gather,
+        unbatched.map_the_decoding,
         iterators.rewrite_an_element,
     ):
         _repeat(job, rule)
@@ -139,7 +154,9 @@ def _give_a_site_room(job: Job) -> bool:
         statement = next(above for above in ancestors(call) if isinstance(above, ast.stmt))
         others = [c for c in job.sites() if c is not call and statement in ancestors(c)]
         holds_another = any(call in ancestors(other) for other in others)
-        shares = any(other.lineno <= getattr(statement, "body", [other])[0].lineno for other in others)
+        shares = any(
+            other.lineno <= getattr(statement, "body", [other])[0].lineno for other in others
+        )
         if shares and not holds_another and getattr(statement, "value", None) is not call:
             construct = job.construct(call)
             name = _NAMES.get(construct, "queue" if construct in PRODUCERS else "tensors")
@@ -154,27 +171,24 @@ def _check_is_supported(job: Job, sites: list[Site]) -> None:
     for call in job.sites():
         if job.construct(call) in LIBRARY_STAGES:
             raise Declined(call, f"{job.construct(call)} makes its queues inside a library")
+        blocks = (above for above in ancestors(call) if isinstance(above, ast.With))
+        for item in (item.context_expr for block in blocks for item in block.items):
+            if api_of(project, item) == "control_dependencies":
+                raise Declined(
+                    item, "it is built under control_dependencies, which a dataset ignores"
+                )
         if call.site in ambiguous:
             raise Declined(call, "which queue function this calls is decided at run time")
     if len(job.sites()) < len(sites):
         raise Declined(project.sources[sites[0].path].tree, "a generator is passed to a queue call")
     for call in job.sites(BATCHERS, PRODUCERS)[:1]:
-        _check_summaries_remain(project, call)
         for source in project.mentioning("get_tensor_by_name", call):
             for lookup in source.calls:
                 by_name = getattr(lookup.func, "attr", "") == "get_tensor_by_name"
-                if by_name and re.search(r"\b(shuffle_)?batch(_join)?(_\d+)?:", ast.unparse(lookup)):
+                if by_name and re.search(
+                    r"\b(shuffle_)?batch(_join)?(_\d+)?:", ast.unparse(lookup)
+                ):
                     raise Declined(lookup, "a batch is looked up by the name of its queue op")
-
-
-def _check_summaries_remain(project: Project, site: ast.Call) -> None:
-    """Queues add summaries of their own. Without any, merge_all returns None, which cannot run."""
-    sources = [s for word in ("merge_all", "merge_all_summaries") for s in project.mentioning(word, site)]
-    merges = [c for s in sources for c in s.calls if api_of(project, c).startswith("merge_all")]
-    related = (project.sources[path] for path in project.related(site.source.path))  # type: ignore[attr-defined]
-    calls = (c for s in related if "summar" in s.text and project.tree(s.path) for c in s.calls)
-    if merges and not any(effect_of(project, call) == "summary" for call in calls):
-        raise Declined(merges[0], "the queues make the only summaries, so merge_all would give None")
 
 
 def _check_result(project: Project, source: Source, original: Source) -> None:
@@ -183,10 +197,25 @@ def _check_result(project: Project, source: Source, original: Source) -> None:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         compile(source.tree, str(source.path), "exec", dont_inherit=True)
+    for builtin in _BUILTINS_WRITTEN:
+        hidden = [[n for n in each.named[builtin] if _is_hidden(n)] for each in (source, original)]
+        if len(hidden[0]) > len(hidden[1]):
+            raise Declined(
+                hidden[0][0], f"the port needs Python's {builtin}, which this file redefines"
+            )
     known = {name.id for name in _unbound(original)}
     for name in _unbound(source):
-        if name.id not in known and name.id not in vars(builtins) and not definitions(project, name):
+        if (
+            name.id not in known
+            and name.id not in vars(builtins)
+            and not definitions(project, name)
+        ):
             raise Declined(name, f"the rewrite would leave {name.id} undefined")
+
+
+def _is_hidden(name: Node) -> bool:
+    is_called = isinstance(name, ast.Name) and getattr(name.parent, "func", None) is name  # type: ignore[attr-defined]
+    return is_called and any(not isinstance(each, ast.alias) for each in bindings_of(name))
 
 
 def _unbound(source: Source) -> list[Node]:

@@ -64,7 +64,10 @@ def returns_of(function: Node) -> list[Node]:
     """The expressions that a function or lambda may return."""
     if isinstance(function, ast.Lambda):
         return [function.body]
-    return [n.value for n in walk_scope(function) if isinstance(n, ast.Return) and n.value]
+    if not hasattr(function, "returned"):
+        returns = (node for node in walk_scope(function) if isinstance(node, ast.Return))
+        function.returned = [each.value for each in returns if each.value]
+    return function.returned
 
 
 def position(node: Node) -> tuple[int, int]:

@@ -13,7 +13,9 @@ from migration.rewrite.syntax import (
     FUNCTIONS,
     LOOPS,
     Node,
+    ancestors,
     method_call,
+    position,
     parameters_of,
     scope_of,
     self_of,
@@ -33,10 +35,18 @@ class Flow:
         self.outer_names: set[str] = set()
         self._containers: set[str] = set()
         self._exits: list[State] = []
+        self._at_definition: dict[Node, State] = {}
         state: State = {}
         for parameter in parameters_of(scope) if isinstance(scope, FUNCTIONS) else []:
             self._bind(parameter.arg, parameter, state)
         self._block(scope.body, state)
+
+    def visible_to(self, definition: Node, name: str) -> frozenset[Node]:
+        """The bindings that a nested function may see: those at its `def`, and any later."""
+        loops = [above for above in ancestors(definition) if isinstance(above, LOOPS)]
+        start = position(loops[-1] if loops else definition)
+        later = (each for each in self.bindings[name] if position(each) > start)
+        return self._at_definition.get(definition, {}).get(name, frozenset()).union(later)
 
     def _bind(self, name: str, node: Node, state: State, *, in_place: bool = False) -> None:
         if node not in self.bindings[name]:
@@ -65,6 +75,7 @@ class Flow:
                 if not isinstance(child, ast.stmt):
                     self._visit(child, state)
             self._bind(node.name, node, state)
+            self._at_definition[node] = _merge(state, self._at_definition.get(node, {}))
         elif isinstance(node, ast.Import | ast.ImportFrom):
             for alias in node.names:
                 name = alias.asname or alias.name.split(".")[0]
@@ -223,9 +234,9 @@ def _find_bindings(use: Node) -> frozenset[Node]:
     if name not in flow.outer_names and isinstance(scope, FUNCTIONS) and _owns(scope, name):
         return found
     while not isinstance(scope, ast.Module):
-        scope = scope_of(scope)
+        inner, scope = scope, scope_of(scope)
         if not isinstance(scope, ast.ClassDef) and _owns(scope, name):
-            found |= frozenset(flow_of(scope).bindings[name])
+            found |= flow_of(scope).visible_to(inner, name)
             if not isinstance(scope, ast.Module):
                 return found
     return found | _global_bindings(use.source, name)
@@ -246,13 +257,8 @@ def _global_bindings(source: Node, name: str) -> frozenset[Node]:
 
 def uses_of(binding: Node) -> list[Node]:
     """The reads, in this file, that may see `binding`."""
-    source = binding.source
-    if not hasattr(source, "reads"):
-        source.reads = defaultdict(list)
-        for node in source.nodes:
-            if isinstance(node, ast.Name | ast.Attribute):
-                source.reads[getattr(node, "id", None) or node.attr].append(node)  # type: ignore[union-attr]
-    return [use for use in source.reads[bound_name(binding)] if binding in _seen_by(use)]
+    named = (n for n in binding.source.named[bound_name(binding)] if not isinstance(n, ast.alias))
+    return [use for use in named if binding in _seen_by(use)]
 
 
 def _seen_by(use: Node) -> frozenset[Node]:

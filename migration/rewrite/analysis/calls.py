@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from migration.rewrite.analysis.members import classes_of, members_of
 from migration.rewrite.analysis.uses import destinations, reads_of
-from migration.rewrite.analysis.values import origins, remembered
+from migration.rewrite.analysis.values import origins
+from migration.rewrite.analysis.memory import remembered
 from migration.rewrite.project import Project
 from migration.rewrite.syntax import (
     FUNCTIONS,
@@ -36,8 +37,15 @@ def _mentions(project: Project, function: Node) -> Iterable[Node]:
     reads = list(reads_of(project, function))
     if function.name == "__init__" and self_of(function):
         classes = classes_of(project, self_of(function))
-        named = (end for cls in classes for read in reads_of(project, cls) for end in destinations(project, read))
-        reads += [end for end in named if _is_called(end) and function in callees(project, end.parent)]
+        named = (
+            end
+            for cls in classes
+            for read in reads_of(project, cls)
+            for end in destinations(project, read)
+        )
+        reads += [
+            end for end in named if _is_called(end) and function in callees(project, end.parent)
+        ]
     return [end for read in reads for end in destinations(project, read)]
 
 
@@ -96,4 +104,6 @@ def arguments_in(project: Project, call: Node, parameter: Node) -> list[Node]:
 def arguments_for(project: Project, parameter: Node) -> Iterable[Node]:
     """What any call gives `parameter`."""
     function = parameter.parent.parent
-    return [each for c in callers(project, function) for each in arguments_in(project, c, parameter)]
+    return [
+        each for c in callers(project, function) for each in arguments_in(project, c, parameter)
+    ]

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from migration.rewrite.analysis.bindings import is_in_place, variable_of
 from migration.rewrite.analysis.calls import arguments_for, arguments_in, callees
 from migration.rewrite.analysis.members import stores_of
-from migration.rewrite.analysis.values import definitions, imported, origins, remembered
+from migration.rewrite.analysis.values import definitions, imported, origins
 from migration.rewrite.analysis.vocabulary import (
     BATCHERS,
     LIBRARY_STAGES,
@@ -17,6 +17,7 @@ from migration.rewrite.analysis.vocabulary import (
     effect_of,
 )
 from migration.rewrite.markers import is_element
+from migration.rewrite.analysis.memory import cached
 from migration.rewrite.project import Project
 from migration.rewrite.syntax import (
     FUNCTIONS,
@@ -32,6 +33,7 @@ from migration.rewrite.syntax import (
 )
 
 _STATIC = {"shape", "get_shape", "dtype"}
+_MOST_PRECISE_STEPS = 30_000
 Context = tuple[tuple[Node, Node], ...]  # The calls entered so far, each with its function.
 
 
@@ -89,7 +91,7 @@ def assigned(project: Project, binding: Node) -> list[Node]:
     return [*controls, value] if value else []
 
 
-@remembered
+@cached
 def inputs_of(project: Project, start: Node) -> Iterable[Node]:
     """The calls, and parameters that nothing fills, on which the value of `start` may depend.
 
@@ -98,16 +100,19 @@ def inputs_of(project: Project, start: Node) -> Iterable[Node]:
     pending: list[tuple[Node, Context, int | None]] = [(start, (), None)]
     seen = set()
     while pending:
-        step = pending.pop()
-        node, context, index = step
-        key = (node, context[:1], context[-1:], index)
+        node, context, index = pending.pop()
+        # Forgetting which calls led here finds too much, never too little.
+        context = context if len(seen) < _MOST_PRECISE_STEPS else ()
+        key = (node, context, index)
         if key in seen:
             continue
         seen.add(key)
         if isinstance(node, ast.Call):
             yield node
         elif isinstance(node, ast.arg) and not arguments_for(project, node):
-            named = self_of(scope_of(node)) is not node and isinstance(node.parent.parent, FUNCTIONS)  # type: ignore[attr-defined]
+            named = self_of(scope_of(node)) is not node and isinstance(
+                node.parent.parent, FUNCTIONS
+            )  # type: ignore[attr-defined]
             yield from [node] if named and not context else []
         pending += _steps_back(project, node, context, index)
 
@@ -130,7 +135,8 @@ def _steps_back(
     elif isinstance(node, ast.arg):
         function = node.parent.parent  # type: ignore[attr-defined]
         if context and context[-1][1] is function:
-            given = arguments_in(project, context[-1][0], node)
+            call = context[-1][0]
+            given = arguments_in(project, call, node) if call else []
             yield from ((argument, context[:-1], None) for argument in given)
         elif self_of(function) is not node:
             yield from ((argument, (), None) for argument in arguments_for(project, node))
@@ -157,7 +163,8 @@ def _from_binding(
         for target in imported(project, binding):
             yield from [] if target is binding else _from_binding(project, target, ())
     elif isinstance(binding, FUNCTIONS):  # Passed as a value, to tf.cond for one.
-        yield from ((value, context, None) for value in returns_of(binding))
+        if all(binding is not entered for _, entered in context):
+            yield from ((v, (*context, (None, binding)), None) for v in returns_of(binding))
     elif isinstance(binding, ast.Name | ast.Attribute):
         target = binding.parent  # type: ignore[union-attr]
         unpacked = isinstance(target, SEQUENCES) and isinstance(target.parent, ast.Assign)  # type: ignore[union-attr]
@@ -174,10 +181,10 @@ def _from_call(
         return
     functions = [f for f in callees(project, call) if getattr(f, "name", "") != "__init__"]
     for function in functions:
-        if len(context) < 12 and all(function is not entered for _, entered in context):
+        if all(function is not entered for _, entered in context):
             inner = (*context, (call, function))
             yield from ((value, inner, index) for value in returns_of(function))
-    if not functions:
+    if not functions or any(not returns_of(function) for function in functions):
         parts = [call.func, *call.args, *call.keywords]
         yield from ((p, context, None) for p in parts if not _runs_as_python(project, p))
 
@@ -207,8 +214,22 @@ def is_random(project: Project, value: Node) -> bool:
     return any(effect_of(project, call) == "random" for call in inputs_of(project, value))
 
 
+def is_zipped(project: Project, element: Node) -> bool:
+    """Whether the dataset of an `__element__` pairs up the records of several queues."""
+    calls = (each for each in inputs_of(project, element.args[0]) if isinstance(each, ast.Call))
+    return any(ast.unparse(call.func) == "__tf__.data.Dataset.zip" for call in calls)
+
+
+def is_function(project: Project, value: Node) -> bool:
+    return any(isinstance(each, (*FUNCTIONS, ast.Lambda)) for each in origins(project, value))
+
+
 def is_per_record(project: Project, value: Node) -> bool:
-    return bool(draws_of(project, value)) or is_random(project, value)
+    """Whether `value` varies with the records of the pipeline that is being rewritten."""
+    draws = draws_of(project, value)
+    iterates = any(effect_of(project, call) == "iterator" for call in inputs_of(project, value))
+    is_noise = not draws and not iterates and is_random(project, value)
+    return (is_noise or any(map(is_element, draws))) and not is_function(project, value)
 
 
 def calls_under(project: Project, code: Iterable[Node]) -> list[Node]:

@@ -1,6 +1,7 @@
 """What `x.name` may read: a module's variable, a method, or an attribute set on an instance."""
 
 import ast
+from collections import defaultdict
 from collections.abc import Iterable
 
 from migration.rewrite.analysis.bindings import bindings_of, flow_of, is_in_place
@@ -9,10 +10,19 @@ from migration.rewrite.analysis.values import (
     library_names,
     module_member,
     origins,
-    remembered,
 )
+from migration.rewrite.analysis.memory import remembered
 from migration.rewrite.project import Project
-from migration.rewrite.syntax import FUNCTIONS, Node, block_of, holder_in, last_name, scope_of, self_of, statement_of
+from migration.rewrite.syntax import (
+    FUNCTIONS,
+    Node,
+    block_of,
+    holder_in,
+    last_name,
+    scope_of,
+    self_of,
+    statement_of,
+)
 
 
 @remembered
@@ -54,15 +64,15 @@ def members_of(project: Project, owner: Node, name: str) -> list[Node]:
             path = project.resolve(f"{package}.{name}", owner.source.path)  # type: ignore[union-attr]
             if path and project.tree(path):
                 return [project.tree(path)]
-    if _is_opaque(project, owner):
-        return [
-            each
-            for source in project.mentioning(name, owner)
-            for cls in source.nodes
-            if isinstance(cls, ast.ClassDef)
-            for each in _own_members(cls, name)
-        ]
+    if _is_opaque(project, owner) and name not in ("run", "eval"):
+        return list(_members_anywhere(project, owner.source.tree, name))  # type: ignore[union-attr]
     return []
+
+
+@remembered
+def _members_anywhere(project: Project, module: Node, name: str) -> Iterable[Node]:
+    for source in project.mentioning(name, module):
+        yield from (each for cls in source.classes for each in _own_members(cls, name))
 
 
 def _is_opaque(project: Project, owner: Node) -> bool:
@@ -98,8 +108,8 @@ def _bases(project: Project, cls: Node) -> Iterable[Node]:
 @remembered
 def _subclasses(project: Project, cls: Node) -> Iterable[Node]:
     for source in project.mentioning(cls.name, cls):
-        for other in source.nodes:
-            if isinstance(other, ast.ClassDef) and cls in _bases(project, other):
+        for other in source.classes:
+            if cls in _bases(project, other):
                 yield other
                 yield from _subclasses(project, other)
 
@@ -109,34 +119,37 @@ def _class_members(project: Project, cls: Node, name: str) -> Iterable[Node]:
     own = _own_members(cls, name)
     if any(isinstance(member, FUNCTIONS) for member in own):
         return own
-    return [*own, *(m for base in _bases(project, cls) for m in _class_members(project, base, name))]
+    return [
+        *own,
+        *(m for base in _bases(project, cls) for m in _class_members(project, base, name)),
+    ]
 
 
 def _own_members(cls: Node, name: str) -> list[Node]:
-    found = list(flow_of(cls).bindings.get(name, []))
-    for method in cls.body:
-        instance = self_of(method)
-        if instance is not None:
-            found += flow_of(method).bindings.get(f"{instance.arg}.{name}", [])
-    return found
+    if not hasattr(cls, "members"):
+        cls.members = defaultdict(list, {k: list(v) for k, v in flow_of(cls).bindings.items()})
+        for method in filter(self_of, cls.body):
+            for variable, stores in flow_of(method).bindings.items():
+                cls.members[variable.partition(".")[2]] += stores
+    return cls.members[name]
 
 
 @remembered
+def _stores_from_outside(project: Project, module: Node, name: str) -> Iterable[Node]:
+    named = attributes_named(project, name, module)
+    return [node for node in named if _is_store(node) and last_name(node.value) != "self"]
+
+
 def _set_from_outside(project: Project, instance: Node, name: str) -> Iterable[Node]:
-    for node in attributes_named(project, name, instance):
-        if _is_store(node) and last_name(node.value) != "self":
-            classes = {c for each in origins(project, node.value) for c in classes_of(project, each)}
-            if classes.intersection(classes_of(project, instance)):
-                yield node
+    for node in _stores_from_outside(project, instance.source.tree, name):
+        classes = {c for each in origins(project, node.value) for c in classes_of(project, each)}
+        if classes.intersection(classes_of(project, instance)):
+            yield node
 
 
 def attributes_named(project: Project, name: str, near: Node) -> list[Node]:
-    return [
-        node
-        for source in project.mentioning(name, near)
-        for node in source.nodes
-        if isinstance(node, ast.Attribute) and node.attr == name
-    ]
+    named = (node for source in project.mentioning(name, near) for node in source.named[name])
+    return [node for node in named if isinstance(node, ast.Attribute)]
 
 
 def _is_store(node: Node) -> bool:

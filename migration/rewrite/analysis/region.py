@@ -3,14 +3,21 @@
 import ast
 from collections.abc import Iterator
 
-from migration.rewrite.analysis.bindings import bindings_of, bound_name, flow_of, is_in_place, variable_of
-from migration.rewrite.analysis.calls import callers, escapes
+from migration.rewrite.analysis.bindings import (
+    bindings_of,
+    bound_name,
+    flow_of,
+    is_in_place,
+    variable_of,
+)
+from migration.rewrite.analysis.calls import callees, callers, escapes
 from migration.rewrite.analysis.dependencies import (
     assigned,
     calls_under,
     draws_of,
     inputs_of,
     is_draw,
+    is_function,
     is_random,
 )
 from migration.rewrite.analysis.uses import reads_of
@@ -40,15 +47,19 @@ _COSMETIC = {"name_scope", "variable_scope", "device", "op_scope", "variable_op_
 class Region:
     """`inside` is what must move. `leaks` are reads of its variables by code that cannot."""
 
-    def __init__(self, project: Project, gather: Node, elements: list[Node]) -> None:
+    def __init__(
+        self, project: Project, gather: Node, elements: list[Node], *, open_all: bool = False
+    ) -> None:
         self.project, self.gather, self.elements = project, gather, elements
         self.scope = scope_of(gather)
-        self.candidates = statements_before(gather, elements)
+        self.candidates = statements_before(gather, None if open_all else elements)
         self.inside: list[Node] = []
         self.leaks: list[Node] = []
         self._followed: set[Node] = set()
         for element in elements:
             self._take(statement_of(element))
+        for store in self._stored_by_callees(gather):
+            self._follow(store)
         while self._take_one_more():
             pass
         self._take_what_only_it_needs()
@@ -74,18 +85,39 @@ class Region:
             self.inside.append(statement)
             for binding in self.bindings(statement):
                 self._follow(binding)
+            for store in self._stored_by_callees(statement):
+                self._follow(store)
+
+    def _stored_by_callees(self, statement: Node) -> Iterator[Node]:
+        """Attributes and globals in which the functions that it calls leave a record's tensors."""
+        calls = (
+            []
+            if statement in map(statement_of, self.elements)
+            else calls_under(self.project, [statement])
+        )
+        for function in {
+            f for call in calls for f in callees(self.project, call) if isinstance(f, FUNCTIONS)
+        }:
+            flow = flow_of(function)
+            for name, stores in list(flow.bindings.items()):
+                if "." in name or name in flow.outer_names or all(map(is_in_place, stores)):
+                    for store in stores:
+                        values = assigned(self.project, store)
+                        if any(set(draws_of(self.project, v)) & set(self.elements) for v in values):
+                            yield store
 
     def _follow(self, binding: Node) -> None:
         if binding in self._followed:
             return
         self._followed.add(binding)
         for read in reads_of(self.project, binding):
-            self._take_reader(read, by_attribute=isinstance(binding, ast.Attribute))
+            is_shared = isinstance(binding, ast.Attribute) or scope_of(binding) is not self.scope
+            self._take_reader(read, by_attribute=is_shared)
 
     def _take_reader(self, read: Node, *, by_attribute: bool) -> None:
         holder, function = holder_in(self.candidates, read), scope_of(read)
-        if within(read, self.gather):
-            return
+        if within(read, self.gather) or getattr(function, "name", "").startswith("__read_file_"):
+            return  # A reader's function has been traced by the time its records exist.
         if holder is not None and not (by_attribute and isinstance(holder, FUNCTIONS)):
             self._take(holder)
         elif by_attribute and function is not self.scope and isinstance(function, FUNCTIONS):
@@ -177,7 +209,7 @@ def jumps_in(statement: Node) -> list[Node]:
 
 def _is_random_binding(project: Project, binding: Node) -> bool:
     values = [binding] if isinstance(binding, ast.arg) else assigned(project, binding)
-    return any(is_random(project, value) for value in values)
+    return any(is_random(project, value) and not is_function(project, value) for value in values)
 
 
 def variable_reads(code: Node) -> list[Node]:
@@ -187,8 +219,11 @@ def variable_reads(code: Node) -> list[Node]:
     return sorted((read for read in reads if bindings_of(read)), key=position)
 
 
-def statements_before(gather: Node, elements: list[Node]) -> list[Node]:
-    """The statements that run before `gather` on every path to it, in order."""
+def statements_before(gather: Node, elements: list[Node] | None) -> list[Node]:
+    """The statements that run before `gather` on every path to it, in order.
+
+    A scope's `with` gives way to its body if it holds one of `elements`, or always for None.
+    """
     found: list[Node] = []
     for above in ancestors(gather):
         if above is scope_of(gather):
@@ -199,9 +234,11 @@ def statements_before(gather: Node, elements: list[Node]) -> list[Node]:
     return found
 
 
-def _opened(block: list[Node], elements: list[Node]) -> Iterator[Node]:
+def _opened(block: list[Node], elements: list[Node] | None) -> Iterator[Node]:
     for statement in block:
-        if is_cosmetic(statement) and any(within(element, statement) for element in elements):
+        if is_cosmetic(statement) and (
+            elements is None or any(within(e, statement) for e in elements)
+        ):
             yield from _opened(statement.body, elements)
         else:
             yield statement

@@ -100,12 +100,24 @@ def _of_call(project: Project, call: Node) -> Structure:
         if listed.kind in ("list", "tuple"):
             return Structure("list", listed.length)
         return Structure("tensor" if types and tensorflow_names(project, types[0]) else "unknown")
+    if name == "switch_case":
+        return _of_variants(project, call)
     if name in ("cond", "case", "while_loop", "map_fn"):
         return Structure("unknown")
     if tensorflow_names(project, call.func) and name not in BATCHERS:
         return Structure("tensor")
     from_numpy = any(each.startswith("numpy.") for each in library_names(project, call.func))
     return Structure("array" if from_numpy else "unknown")
+
+
+def _of_variants(project: Project, switch: Node) -> Structure:
+    lists = origins(project, switch.args[1]) if len(switch.args) > 1 else ()
+    branch = getattr(lists[0], "elt", None) if len(lists) == 1 else None  # type: ignore[arg-type]
+    return (
+        structure_of_once(project, branch.body)
+        if isinstance(branch, ast.Lambda)
+        else Structure("unknown")
+    )
 
 
 def may_be_sparse(project: Project, node: Node) -> bool:
@@ -121,7 +133,9 @@ def may_be_sparse(project: Project, node: Node) -> bool:
         elif isinstance(origin, ast.Subscript):
             dense = _is_dense_feature(project, origin, calls)
         else:
-            keeps = "sparse" in name and "dense" not in name or name in _SPARSE_MAKERS | _DICT_MAKERS
+            keeps = (
+                "sparse" in name and "dense" not in name or name in _SPARSE_MAKERS | _DICT_MAKERS
+            )
             dense = bool(name) and not keeps or isinstance(origin, ast.Attribute | ast.BinOp)
         if not dense:
             return True

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Iterator
 
 from migration.rewrite.analysis.bindings import bound_name, is_in_place, uses_of
 from migration.rewrite.analysis.members import attributes_named, stores_of
-from migration.rewrite.analysis.values import definitions, imported, remembered
+from migration.rewrite.analysis.values import definitions, imported
+from migration.rewrite.analysis.memory import remembered
 from migration.rewrite.project import Project
 from migration.rewrite.syntax import FUNCTIONS, SEQUENCES, Node, decorated, scope_of
 
@@ -26,10 +27,10 @@ def reads_of(project: Project, binding: Node) -> Iterable[Node]:
         found += [read for read in reads if binding in stores_of(project, read)]
     if isinstance(scope, ast.Module) and not isinstance(binding, ast.Attribute):
         for source in project.mentioning(name, binding):
-            for node in source.nodes if source is not binding.source else []:
-                if isinstance(node, ast.alias) and node.name == name:
+            for node in source.named[name] if source is not binding.source else []:
+                if isinstance(node, ast.alias):
                     found += reads_of(project, node) if binding in imported(project, node) else []
-                elif isinstance(node, ast.Name) and node.id == name and is_in_place(node):
+                elif isinstance(node, ast.Name) and is_in_place(node):
                     found += [node] if binding in definitions(project, node) else []
     return found
 

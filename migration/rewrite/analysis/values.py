@@ -7,6 +7,7 @@ from functools import wraps
 from typing import Any, TypeVar
 
 from migration.rewrite.analysis.bindings import bindings_of, flow_of, is_in_place
+from migration.rewrite.analysis.memory import remembered
 from migration.rewrite.project import Project
 from migration.rewrite.syntax import (
     FUNCTIONS,
@@ -19,23 +20,8 @@ from migration.rewrite.syntax import (
     self_of,
 )
 
-Query = TypeVar("Query", bound=Callable[..., Any])
 # Generated code spells TensorFlow so until each file's own name for it is filled in.
 PLACEHOLDER_MODULES = {"__tf__": "tensorflow", "__v1__": "tensorflow"}
-
-
-def remembered(query: Query) -> Query:
-    """Cache a query until the next edit. A query that meets itself again gets an empty answer."""
-
-    @wraps(query)
-    def ask(project: Project, *subject: Any) -> Any:
-        key = (query, *subject)
-        if key not in project.memo:
-            project.memo[key] = ()
-            project.memo[key] = tuple(dict.fromkeys(query(project, *subject)))
-        return project.memo[key]
-
-    return ask  # type: ignore[return-value]
 
 
 @remembered
@@ -44,7 +30,9 @@ def origins(project: Project, node: Node) -> Iterable[Node]:
     from migration.rewrite.analysis import calls, members
 
     found: list[Node] = []
-    if isinstance(node, ast.Name):
+    if isinstance(node, ast.arg):
+        found = list(_bound_to(project, node))
+    elif isinstance(node, ast.Name):
         found = [each for b in definitions(project, node) for each in _bound_to(project, b)]
     elif isinstance(node, ast.Attribute):
         stores = members.stores_of(project, node)
@@ -136,6 +124,8 @@ def _bound_to(project: Project, binding: Node) -> Iterable[Node]:
         return origins(project, parent.value)
     if isinstance(parent, SEQUENCES) and not any(isinstance(e, ast.Starred) for e in parent.elts):
         return _items(project, _bound_to(project, parent), parent.elts.index(binding), binding)
+    if isinstance(parent, ast.withitem):
+        return origins(project, parent.context_expr)
     if isinstance(parent, ast.For | ast.comprehension):
         return _items(project, origins(project, parent.iter), None, binding)
     return [binding]

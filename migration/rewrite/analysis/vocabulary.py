@@ -52,20 +52,21 @@ METHODS = {
     "enqueue": "vals name",
     "enqueue_many": "vals name",
 }
+PREFETCHERS = {"prefetch_queue": "tensors capacity num_threads dynamic_pad shared_name name"}
 RUNNERS = {"QueueRunner": "queue enqueue_ops close_op cancel_op queue_closed_exception_types"}
 # Stages whose queues are made inside a library.
 LIBRARY_STAGES = {
     *("DatasetDataProvider", "ParallelReader", "parallel_read", "single_pass_read"),
-    *("prefetch_queue", "bucket", "bucket_by_sequence_length", "stratified_sample"),
+    *("bucket", "bucket_by_sequence_length", "stratified_sample"),
     *("rejection_sample", "batch_sequences_with_states", "read_batch_examples"),
     *("read_batch_features", "read_batch_record_features", "read_keyed_batch_examples"),
     *("read_keyed_batch_features", "numpy_input_fn", "pandas_input_fn", "LMDBReader"),
     "PriorityQueue",
 }
-SIGNATURES = PRODUCERS | READERS | BATCHERS | QUEUES | METHODS | RUNNERS
+SIGNATURES = PRODUCERS | READERS | BATCHERS | QUEUES | METHODS | PREFETCHERS | RUNNERS
 QUEUE_WORDS = re.compile(
     r"input_producer|Reader\b|Queue\b|(?:train|input)\w*\s*(?:\.|import).*batch|batch_join|"
-    r"shuffle_batch|maybe_batch|\.batch\(|" + "|".join(sorted(LIBRARY_STAGES))
+    r"shuffle_batch|maybe_batch|prefetch_queue|\.batch\(|" + "|".join(sorted(LIBRARY_STAGES))
 )
 
 _TENSORFLOW = re.compile(r"(tensorflow|tensorflow_core|tf_slim|tf1_queues\.legacy)\.")
@@ -79,7 +80,9 @@ _STATE = re.compile(
     r"\.layers\.(?!flatten|one_hot|dense_to_sparse|.*pool)|slim\.(conv|fully|batch_norm)"
 )
 _TABLE = re.compile(r"HashTable$|_table_from_|VocabularyTable$|IdTableWithHashBuckets$")
-_SUMMARY = re.compile(r"\.summary\.(?!merge|FileWriter)\w+$|(scalar|image|histogram|audio)_summary$")
+_SUMMARY = re.compile(
+    r"\.summary\.(?!merge|FileWriter)\w+$|(scalar|image|histogram|audio)_summary$"
+)
 
 
 def tensorflow_names(project: Project, node: Node) -> list[str]:

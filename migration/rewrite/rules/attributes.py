@@ -57,7 +57,10 @@ def store_a_dataset(job: Job, needed: list[Node]) -> None:
     names = {value.attr: temporary(value.attr.strip("_").lower()) for value in values}
     attribute, made, taken = temporary("dataset"), temporary("dataset"), temporary("dataset")
     storing = [pack(project, made, values), f"{text_of(values[0].value)}.{attribute} = {made}"]
-    loading = [f"{taken} = {owner}.{attribute}", unpack(project, taken, [*names.values()], loads[0])]
+    loading = [
+        f"{taken} = {owner}.{attribute}",
+        unpack(project, taken, [*names.values()], loads[0]),
+    ]
     renames = [edits.replace(load, names[load.attr]) for load in loads]
     project.apply([edits.after(last, storing), edits.before(first, loading), *renames])
 

@@ -126,7 +126,9 @@ def _kept(
 def shaped(shapes: Node, is_single: bool) -> list[Step]:
     """Steps that give each tensor its declared shape, and fail if it has another."""
     if any(getattr(node, "attr", "") in ("shape", "get_shape") for node in ast.walk(shapes)):
-        if all(_is_own_shape(shape) for shape in getattr(shapes, "elts", [getattr(shapes, "elt", 0)])):
+        if all(
+            _is_own_shape(shape) for shape in getattr(shapes, "elts", [getattr(shapes, "elt", 0)])
+        ):
             return []
     text = operand(shapes) if not isinstance(shapes, ast.Tuple) else code_of(shapes)
     tensor, tensors = unclashed("tensor", text), unclashed("tensors", text)
@@ -157,7 +159,9 @@ def whole_number(project: Project, node: Node) -> str:
 
 def _batch(project: Project, tensors: Node, given: dict[str, Node]) -> list[Step]:
     drop = negated(given.get("allow_smaller_final_batch"), False)
-    settings = code_of(given["batch_size"]) + ("" if drop == "False" else f", drop_remainder={drop}")
+    settings = code_of(given["batch_size"]) + (
+        "" if drop == "False" else f", drop_remainder={drop}"
+    )
     pad = given.get("dynamic_pad")
     if pad is not None and not is_constant(pad, False) and may_be_sparse(project, tensors):
         raise Declined(tensors, "dynamic_pad is used with what may be a sparse tensor")

@@ -31,8 +31,15 @@ _HIDDEN_RUNNERS = re.compile(
 
 def remove_boilerplate(project: Project, ported: set[Path]) -> None:
     for path in sorted(set(project.sources) - project.read_only):
-        if "start_queue_runners" in project.sources[path].text or "Coordinator" in project.sources[path].text:
-            if project.related(path) & ported and _has_no_runners(project, path) and project.tree(path):
+        if (
+            "start_queue_runners" in project.sources[path].text
+            or "Coordinator" in project.sources[path].text
+        ):
+            if (
+                project.related(path) & ported
+                and _has_no_runners(project, path)
+                and project.tree(path)
+            ):
                 while _remove_one(project, path):
                     pass
 
@@ -49,7 +56,10 @@ def _has_no_runners(project: Project, path: Path) -> bool:
 
 def _remove_one(project: Project, path: Path) -> bool:
     calls = project.sources[path].calls
-    for rule, api in ((_without_start, "start_queue_runners"), (_without_coordinator, "Coordinator")):
+    for rule, api in (
+        (_without_start, "start_queue_runners"),
+        (_without_coordinator, "Coordinator"),
+    ):
         for call in calls:
             changes = rule(project, call) if api_of(project, call) == api else []
             if changes:
@@ -64,8 +74,13 @@ def _without_start(project: Project, call: Node) -> list[Edit]:
     if getattr(statement, "value", None) is not call or not _can_go(statement) or len(targets) > 1:
         return [edits.replace(call, "[]")]
     reads = [read for target in targets for read in reads_of(project, target)]
-    joins = [read.parent.parent if isinstance(read.parent, ast.keyword) else read.parent for read in reads]
-    if not all(map(_is_join, joins)) or any(len(bindings_of(read)) != 1 and not _all_starts(project, read) for read in reads):
+    joins = [
+        read.parent.parent if isinstance(read.parent, ast.keyword) else read.parent
+        for read in reads
+    ]
+    if not all(map(_is_join, joins)) or any(
+        len(bindings_of(read)) != 1 and not _all_starts(project, read) for read in reads
+    ):
         return [edits.replace(call, "[]")]
     emptied = [edits.replace(join, f"{edits.text_of(join.func)}()") for join in joins]
     return [*emptied, *_deletion([statement])]
@@ -86,7 +101,9 @@ def _without_coordinator(project: Project, call: Node) -> list[Edit]:
         return []
     reads = reads_of(project, targets[0])
     uses = [method_call(read) for read in reads]
-    if None in uses or any(len(bindings_of(r)) != 1 or scope_of(r) is not scope_of(call) for r in reads):
+    if None in uses or any(
+        len(bindings_of(r)) != 1 or scope_of(r) is not scope_of(call) for r in reads
+    ):
         return []
     polls = [use for use in uses if use and use.func.attr == "should_stop"]
     statements, changes = [call.parent], []
@@ -100,7 +117,9 @@ def _without_coordinator(project: Project, call: Node) -> list[Edit]:
             statements.append(statement)
         else:
             return []
-    nested = any(one is not other and within(one, other) for one in statements for other in statements)
+    nested = any(
+        one is not other and within(one, other) for one in statements for other in statements
+    )
     if nested or not all(map(_can_go, statements)):
         return []
     return [*changes, *_deletion(statements)]
@@ -136,7 +155,11 @@ def _deletion(statements: list[Node]) -> list[Edit]:
             end = source.line_start(block[-1].end_lineno + 1)
             start, text = source.line_start(header), ""
             if not parent.handlers:
-                if any(within(other, each) for other in statements for each in parent.body) or not source.owns_its_lines(parent.body[0]) and not hasattr(parent.body[0], "body"):
+                if (
+                    any(within(other, each) for other in statements for each in parent.body)
+                    or not source.owns_its_lines(parent.body[0])
+                    and not hasattr(parent.body[0], "body")
+                ):
                     continue
                 indents = source.indent(parent.body[0]), source.indent(parent)
                 start = source.line_start(parent.lineno)

@@ -45,10 +45,19 @@ def merge_after(job: Job, element: Node, gather_call: Node) -> None:
     ]
     values = list({text_of(read): read for read in sorted(reads, key=position)}.values())
     branches = [branch for branch in branches_of(conditional) if not leaves(branch)]
-    from_before = any(not within(b, conditional) for read in reads for b in bindings_of(read) if b.lineno < conditional.lineno)
+    from_before = any(
+        not within(b, conditional)
+        for read in reads
+        for b in bindings_of(read)
+        if b.lineno < conditional.lineno
+    )
     if not values or from_before and not all(branches):
         raise Declined(conditional, "only some branches of this `if` read the records")
-    if any(make_room(project, branch[-1]) for branch in branches if branch and not hasattr(branch[-1], "body")):
+    if any(
+        make_room(project, branch[-1])
+        for branch in branches
+        if branch and not hasattr(branch[-1], "body")
+    ):
         return
     dataset = temporary("dataset")
     changes = [edits.after(b[-1], [pack(project, dataset, values)]) for b in branches if b]

@@ -101,7 +101,9 @@ def _randomness(job: Job, region: Region, under: list[Node]) -> Effects:
     may_be_unseeded = is_opaque or any(not _is_seeded(project, d, certainly=True) for d in draws)
     related = project.related(path)
     has_graph_seed = any(_GRAPH_SEED.search(project.sources[file].text) for file in related)
-    needs_own_seed = has_graph_seed and may_be_unseeded and not notes_of(region.gather).get("deferred")
+    needs_own_seed = (
+        has_graph_seed and may_be_unseeded and not notes_of(region.gather).get("deferred")
+    )
     if needs_own_seed and seeded:
         # A seed of its own would change the seeded draws, so it may have the graph's, if alone.
         needs_own_seed = False
@@ -122,7 +124,10 @@ def _is_seeded(project: Project, call: Node, *, certainly: bool = False) -> bool
     name = last_name(call.func)
     index = next((i for start, i in positional.items() if name.startswith(start)), 4)
     index = 3 if name == "random_saturation" else index
-    seeds = [*call.args[index : index + 1], *(k.value for k in call.keywords if k.arg in ("seed", None))]
+    seeds = [
+        *call.args[index : index + 1],
+        *(k.value for k in call.keywords if k.arg in ("seed", None)),
+    ]
     values = [not is_constant(each, None) for seed in seeds for each in origins(project, seed)]
     return effect_of(project, call) == "random" and any(values) and (all(values) or not certainly)
 

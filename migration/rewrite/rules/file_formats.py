@@ -66,11 +66,14 @@ def _fixed_length(reader: Node, given: dict[str, Node], path: str, keys: bool) -
     text = {name: operand(value) for name, value in given.items()}
     length, header, footer = (text.get(f"{n}_bytes", "0") for n in ("record", "header", "footer"))
     size, spare, records, data, starts = (
-        unclashed(name, *text.values()) for name in ("file_size", "spare", "records", "data", "starts")
+        unclashed(name, *text.values())
+        for name in ("file_size", "spare", "records", "data", "starts")
     )
     margins = "".join(f" - {margin}" for margin in (header, footer) if margin != "0")
     if text.get("hop_bytes", "0") != "0":
-        end = f"__tf__.strings.length({data}){'' if footer == '0' else f' - {footer}'} - {length} + 1"
+        end = (
+            f"__tf__.strings.length({data}){'' if footer == '0' else f' - {footer}'} - {length} + 1"
+        )
         hop = text["hop_bytes"] + ("" if text["hop_bytes"].isdigit() else f" or {length}")
         steps = [
             f"{data} = __tf__.io.read_file({path})",

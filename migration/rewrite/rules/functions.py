@@ -5,7 +5,7 @@ from itertools import groupby
 
 from migration.rewrite import edits
 from migration.rewrite.analysis.bindings import bindings_of, is_in_place
-from migration.rewrite.analysis.members import stores_of
+from migration.rewrite.analysis.dependencies import is_zipped
 from migration.rewrite.analysis.region import Region
 from migration.rewrite.analysis.structure import is_only_unpacked
 from migration.rewrite.analysis.uses import reads_of
@@ -34,8 +34,8 @@ def write_function(job: Job, region: Region) -> None:
     effects = check_effects(job, region)
     notes, target = notes_of(gather), text_of(gather.parent.targets[0])
     datasets = [code_of(element.args[0]) for element in region.elements]
-    if len(datasets) > 1:
-        _check_zip(job, region)
+    for element in region.elements:
+        _check_zipped_are_all_used(job, element)
     records = datasets[0] if len(datasets) == 1 else f"{DATASET}.zip(({', '.join(datasets)}))"
     # One variable can serve the whole chain, if it is one of ours.
     merges = len(datasets) == 1 and is_temporary(region.elements[0].args[0])
@@ -64,9 +64,16 @@ def write_function(job: Job, region: Region) -> None:
         rename(project, target, records)
 
 
-def _check_zip(job: Job, region: Region) -> None:
-    """Zipped datasets advance together, which queues did only if all were used together."""
-    job.zipped_early |= not notes_of(region.gather).get("final")
+def _check_zipped_are_all_used(job: Job, element: Node) -> None:
+    """Zipped datasets advance together, which queues did only if all of them were used."""
+    if notes_of(element).get("batched") or not is_zipped(job.project, element):
+        return
+    target = element.parent.targets[0]
+    for name in getattr(target, "elts", [target]):
+        reads = reads_of(job.project, name)
+        is_picked = name is target and any(isinstance(r.parent, ast.Subscript) for r in reads)
+        if not reads or is_picked:
+            raise Declined(element, "records of several queues arrive here, and only some are used")
 
 
 def _is_identity(region: Region) -> bool:
@@ -94,7 +101,11 @@ def _local_attributes(region: Region) -> list[Edit]:
     for attribute in dict.fromkeys(store.attr for store in stores):
         own = [store for store in stores if store.attr == attribute]
         reads = {read for store in own for read in reads_of(project, store)}
-        reads |= {read for read in region.reads() if last_name(read) == attribute and isinstance(read, ast.Attribute)}
+        reads |= {
+            read
+            for read in region.reads()
+            if last_name(read) == attribute and isinstance(read, ast.Attribute)
+        }
         is_private = all(
             region.holds(read)
             and bindings_of(read)
@@ -102,7 +113,9 @@ def _local_attributes(region: Region) -> list[Edit]:
             and not all(map(is_in_place, bindings_of(read)))
             for read in reads
         )
-        if is_private and not any(isinstance(store.parent, ast.AugAssign) and store not in reads for store in own):
+        if is_private and not any(
+            isinstance(store.parent, ast.AugAssign) and store not in reads for store in own
+        ):
             name = temporary(attribute.strip("_").lower())
             renames += [edits.replace(node, name) for node in {*own, *reads}]
     return renames
@@ -166,7 +179,9 @@ def _definition(region: Region, head: list[str], renames: list[Edit], is_late: b
         for run in _runs([each for each in region.inside if each not in starts])
     )
     text = edits.render(["", *head], source, indent) + body
-    text += edits.render([*indented([f"return {_result(gather.args[0], renames)}"]), ""], source, indent)
+    text += edits.render(
+        [*indented([f"return {_result(gather.args[0], renames)}"]), ""], source, indent
+    )
     last = region.inside[-1]
     if last in block_of(gather.parent) and not is_late:
         at = source.line_start(last.end_lineno + 1)
@@ -179,12 +194,17 @@ def _result(value: Node, renames: list[Edit]) -> str:
     parts = [text_of(each, renames) for each in getattr(value, "elts", [])]
     if len(parts) > 1 and not any("\n" in part or "\r" in part for part in parts):
         listed = ", ".join(parts)
-        return listed if isinstance(value, ast.Tuple) or not notes_of(value.parent).get("deferred") else f"[{listed}]"
+        return (
+            listed
+            if isinstance(value, ast.Tuple) or not notes_of(value.parent).get("deferred")
+            else f"[{listed}]"
+        )
     return text_of(value, renames)
 
 
 def _runs(statements: list[Node]) -> list[list[Node]]:
     """Group statements that follow one another in one block."""
+
     def offset(pair: tuple[int, Node]) -> tuple[int, int]:
         block = block_of(pair[1])
         return id(block), block.index(pair[1]) - pair[0]

@@ -19,9 +19,17 @@ from migration.rewrite.chains import DATASET
 from migration.rewrite.job import Job
 from migration.rewrite.markers import element, is_element, notes_of, temporary
 from migration.rewrite.project import KNOWN_LIBRARIES, Declined, Project
-from migration.rewrite.rules import attributes, branches, functions, helpers
+from migration.rewrite.rules import attributes, branches, functions, helpers, settings
 from migration.rewrite.rules.room import make_room, named
-from migration.rewrite.syntax import FUNCTIONS, Node, repeats, scope_of, statement_of, within
+from migration.rewrite.syntax import (
+    FUNCTIONS,
+    Node,
+    position,
+    repeats,
+    scope_of,
+    statement_of,
+    within,
+)
 
 
 def resolve_a_gather(job: Job) -> bool:
@@ -34,6 +42,8 @@ def resolve_a_gather(job: Job) -> bool:
     for draw in draws:
         if not is_element(draw):
             raise Declined(draw, "these records come from a queue that is made elsewhere")
+        if notes_of(draw)["shape"] == "iterator":
+            raise Declined(draw, "a batcher shares the records of one queue with other consumers")
     if not _cross_a_boundary(job, gather):
         _fuse(job, gather, draws)
     return True
@@ -125,8 +135,11 @@ def _fuse(job: Job, gather: Node, elements: list[Node]) -> None:
         if statement_of(each) not in candidates:
             branches.merge_after(job, each, gather)
             return
-    region = Region(project, gather, sorted(elements, key=lambda each: each.lineno))
-    if not branches.split_before(job, region):
+    elements = sorted(elements, key=position)
+    region = Region(project, gather, elements)
+    if region.leaks:
+        region = Region(project, gather, elements, open_all=True)
+    if not settings.separate_a_setting(project, region) and not branches.split_before(job, region):
         functions.write_function(job, region)
 
 

@@ -7,6 +7,7 @@ from migration.rewrite.analysis.bindings import uses_of
 from migration.rewrite.analysis.calls import bind, callees, callers, escapes
 from migration.rewrite.analysis.dependencies import draws_of, is_per_record, is_random
 from migration.rewrite.analysis.structure import structure_of
+from migration.rewrite.analysis.values import origins
 from migration.rewrite.edits import Edit, argument, code_of, text_of
 from migration.rewrite.job import Job
 from migration.rewrite.markers import element, gather, temporary
@@ -49,10 +50,12 @@ def take_a_dataset(job: Job, needed: list[Node]) -> None:
     carried = [
         each
         for each in parameters_of(function)
-        if each is not self_of(function) and is_per_record(project, each)
+        if each in needed or each is not self_of(function) and is_per_record(project, each)
     ]
     if not carried:
-        raise Declined(needed[0], "its records reach the batcher by a route that cannot be followed")
+        raise Declined(
+            needed[0], "its records reach the batcher by a route that cannot be followed"
+        )
     name = temporary("dataset")
     changes = _collapse([_parameter_span(each) for each in carried], function.args, name)
     for call in calls:
@@ -167,7 +170,9 @@ def _listed(dataset: str, others: list[Node]) -> str:
     return ", ".join([dataset, *map(code_of, others)])
 
 
-def return_with_function(project: Project, gather_call: Node, name: str, spread: bool) -> list[Edit]:
+def return_with_function(
+    project: Project, gather_call: Node, name: str, spread: bool
+) -> list[Edit]:
     """A dataset cannot carry an object, so return raw records and the function that parses one."""
     function = scope_of(gather_call)
     value = returns_of(function)[0]

@@ -4,6 +4,7 @@ import ast
 import re
 
 from migration.rewrite import edits
+from migration.rewrite.analysis.dependencies import is_zipped
 from migration.rewrite.analysis.structure import is_only_unpacked
 from migration.rewrite.analysis.vocabulary import api_of
 from migration.rewrite.edits import code_of
@@ -22,13 +23,15 @@ def rewrite_an_element(job: Job) -> bool:
         if make_room(job.project, call):
             return True
         notes = notes_of(call)
-        if job.zipped_early and not notes.get("batched"):
+        if not notes.get("batched") and is_zipped(job.project, call):
             raise Declined(call, "records of several queues are used here without a batcher")
         iterator, shape = temporary("iterator"), notes["shape"]
         lines = _iterator(job, call, iterator)
         name = f"name={notes['name']}" if notes.get("name") else ""
         value = f"{iterator}.get_next({name})"
-        if shape == "first or list":
+        if shape == "iterator":
+            value = iterator if len(lines) > 1 else lines.pop().partition(" = ")[2]
+        elif shape == "first or list":
             batch = temporary("batch")
             lines.append(f"{batch} = {value}")
             value = SHAPES[shape].format(batch)
@@ -57,7 +60,9 @@ def _check_tables_are_initialised(job: Job, element: Node) -> None:
     project = job.project
     sources = [s for word in _TABLE_INITIALIZERS for s in project.mentioning(word, element)]
     calls = [c for s in sources for c in s.calls if api_of(project, c) in _TABLE_INITIALIZERS]
-    early = [c for c in calls if scope_of(c) is scope_of(element) and position(c) < position(element)]
+    early = [
+        c for c in calls if scope_of(c) is scope_of(element) and position(c) < position(element)
+    ]
     related = (project.sources[path] for path in project.related(element.source.path))
     if early or not calls and not any(_MANAGED_SESSION.search(each.text) for each in related):
         reason = "the per-record code uses a table, and no later tables_initializer() is run"

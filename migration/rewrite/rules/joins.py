@@ -182,7 +182,9 @@ def _pass_reader_count(job: Job, code: list[Node], count: str) -> tuple[list[Edi
     here: list[Edit] = []
     elsewhere: list[Edit] = []
     for call in under:
-        reading = [f for f in callees(job.project, call) if _reads(job, calls_under(job.project, [f]))]
+        reading = [
+            f for f in callees(job.project, call) if _reads(job, calls_under(job.project, [f]))
+        ]
         if reading or _reads(job, [call]):
             is_here = any(within(call, part) for part in code)
             keyword = f"{parameter if reading else 'readers'}={count if is_here else parameter}"

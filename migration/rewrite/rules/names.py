@@ -45,7 +45,9 @@ def _never_meet(ones: list[Node], others: list[Node]) -> bool:
 
 
 def _is_unfinished(source: Source) -> bool:
-    return any(mark in source.text for mark in ("__tf__", "__v1__")) or bool(TEMPORARY.search(source.text))
+    return any(mark in source.text for mark in ("__tf__", "__v1__")) or bool(
+        TEMPORARY.search(source.text)
+    )
 
 
 def _identifier(node: Node) -> str:
@@ -68,7 +70,12 @@ def _neighbours(project: Project, node: Node) -> set[str]:
     names = [n for n in source.nodes if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)]
     free = {name.id for name in names if not bindings_of(name)}
     generated = [s for s in source.nodes if isinstance(s, FUNCTIONS) and TEMPORARY.match(s.name)]
-    inside = {_identifier(n) for each in generated for n in ast.walk(each) if not isinstance(n, ast.Attribute)}
+    inside = {
+        _identifier(n)
+        for each in generated
+        for n in ast.walk(each)
+        if not isinstance(n, ast.Attribute)
+    }
     return set(flow_of(source.tree).bindings) | free | inside
 
 
@@ -79,7 +86,11 @@ def _with_tensorflow(project: Project, source: Source) -> str:
     aliases = [n for n in source.nodes if isinstance(n, ast.alias)]
     known = {a.asname or a.name: imported_name(a) for a in aliases if _is_visible(a, uses)}
     for node in source.nodes:  # It may also arrive by `from module import *` or by assignment.
-        if getattr(node, "id", "") == "tf" and "tf" not in known and scope_of(node) in map(scope_of, uses):
+        if (
+            getattr(node, "id", "") == "tf"
+            and "tf" not in known
+            and scope_of(node) in map(scope_of, uses)
+        ):
             known.update({"tf": name for name in library_names(project, node)})
     text = source.text
     name = next((n for n in known if known[n] in ("tensorflow", _V1)), None)

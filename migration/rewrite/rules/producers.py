@@ -65,7 +65,9 @@ def rewrite_a_producer(job: Job) -> bool:
             length = structure_of(job.project, data).length
             result = element(dataset, "list", length=length)
         else:
-            dataset = _own_variable(call) or temporary("files" if "string" in construct else "items")
+            dataset = _own_variable(call) or temporary(
+                "files" if "string" in construct else "items"
+            )
             lines = _items(job.project, dataset, construct, data, given)
             result = dataset
         lines = [*_epochs_check(job.project, given.get("num_epochs")), *lines]
@@ -109,7 +111,11 @@ def _items(
     # An iterator skips the assertions that its input waited for.
     asserts = any(api_of(project, c).lower().startswith("assert") for c in inputs_of(project, data))
     if construct == "string_input_producer" and kind != "tensor" and not is_filled:
-        empty = f"not {items}" if kind != "unknown" else f"not __tf__.is_tensor({items}) and not {items}"
+        empty = (
+            f"not {items}"
+            if kind != "unknown"
+            else f"not __tf__.is_tensor({items}) and not {items}"
+        )
         lines += [f"if {empty}:", *indented(["raise ValueError('There are no input files.')"])]
     elif kind == "tensor" and (construct == "string_input_producer" or asserts):
         count = temporary("count")

@@ -3,11 +3,11 @@
 import ast
 
 from migration.rewrite import edits
-from migration.rewrite.analysis.bindings import bindings_of, uses_of
+from migration.rewrite.analysis.bindings import bindings_of, flow_of, uses_of
 from migration.rewrite.analysis.dependencies import draws_of, stages_of
 from migration.rewrite.analysis.structure import Structure, structure_of
 from migration.rewrite.analysis.uses import destinations, journey
-from migration.rewrite.analysis.vocabulary import QUEUES, api_of, arguments
+from migration.rewrite.analysis.vocabulary import PRODUCERS, QUEUES, api_of, arguments
 from migration.rewrite.chains import Step, chain
 from migration.rewrite.edits import Edit, code_of, operand, text_of
 from migration.rewrite.job import Job
@@ -17,6 +17,7 @@ from migration.rewrite.rules.batchers import packed, shaped, shuffle, whole_numb
 from migration.rewrite.rules.consumers import DEQUEUES, ENQUEUES
 from migration.rewrite.rules.producers import check_is_constant
 from migration.rewrite.rules.readers import check_unchanged
+from migration.rewrite.rules.shared_queues import iterator_of, take_turns
 from migration.rewrite.syntax import (
     SEQUENCES,
     Node,
@@ -45,7 +46,11 @@ def rewrite_a_queue(job: Job) -> bool:
         if set(given) != {"queue", "enqueue_ops"}:
             raise Declined(runner, "the QueueRunner has its own way to close the queue")
         queues = stages_of(project, given["queue"])
-        own = [c for c in job.sites(ENQUEUES, DEQUEUES) if set(stages_of(project, c.func.value)) & set(queues)]
+        own = [
+            c
+            for c in job.sites(ENQUEUES, DEQUEUES)
+            if set(stages_of(project, c.func.value)) & set(queues)
+        ]
         enqueues = [call for call in own if job.construct(call) in ENQUEUES]
         if len(enqueues) != 1:
             raise Declined((enqueues or [runner])[-1], "the queue is not filled from one place")
@@ -54,7 +59,9 @@ def rewrite_a_queue(job: Job) -> bool:
         pads = {job.construct(queue) == "PaddingFIFOQueue" for queue in queues}
         if len(pads) > 1:
             raise Declined(queues[0], "only some of the alternative queues pad their batches")
-        for call in own:
+        if _is_shared(job, queues):
+            changes += take_turns(job, queues, shape["shape"])
+        for call in [] if _is_shared(job, queues) else own:
             changes += [] if call in enqueues else _dequeue(job, call, shape, True in pads)
         project.apply([*changes, *_drop_runner(job, runner, enqueues[0])])
         return True
@@ -63,10 +70,24 @@ def rewrite_a_queue(job: Job) -> bool:
 
 def rewrite_a_dequeue(job: Job) -> bool:
     """A dequeue straight from a producer."""
+    for producer in (call for call in job.sites(PRODUCERS) if call.site in job.shared):
+        job.shared.remove(producer.site)
+        queue = temporary("items")
+        changes = [edits.before(producer, [f"{queue} = {code_of(producer)}"])]
+        changes += [
+            edits.replace(producer, iterator_of(queue)),
+            *take_turns(job, [producer], "one"),
+        ]
+        job.project.apply(changes)
+        return True
     for call in job.sites(DEQUEUES)[:1]:
         job.project.apply(_dequeue(job, call, {"shape": "one"}, False))
         return True
     return False
+
+
+def _is_shared(job: Job, queues: list[Node]) -> bool:
+    return any(queue.site in job.shared for queue in queues)
 
 
 def _check_layout(job: Job, queues: list[Node], enqueue: Node, operations: Node) -> None:
@@ -94,10 +115,15 @@ def _fill(job: Job, queues: list[Node], enqueue: Node) -> tuple[list[Edit], dict
     structure = structure_of(project, values)
     if isinstance(values, SEQUENCES) and not all(draws_of(project, v) for v in values.elts):
         types = settings[0]["dtypes"]
-        types = [code_of(t) for t in types.elts] if isinstance(types, SEQUENCES) else [code_of(types)]
+        types = (
+            [code_of(t) for t in types.elts] if isinstance(types, SEQUENCES) else [code_of(types)]
+        )
         if len(types) != len(values.elts) or len(queues) > 1:
             raise Declined(values, "the types that the queue converts these to cannot be seen")
-        parts = [f"__tf__.convert_to_tensor({code_of(v)}, {t})" for v, t in zip(values.elts, types, strict=True)]
+        parts = [
+            f"__tf__.convert_to_tensor({code_of(v)}, {t})"
+            for v, t in zip(values.elts, types, strict=True)
+        ]
         shape = packed(project, values, structure)[1]
         text = parts[0] if len(parts) == 1 else f"[{', '.join(parts)}]"
     elif structure.kind in ("list", "tuple"):
@@ -114,6 +140,7 @@ def _fill(job: Job, queues: list[Node], enqueue: Node) -> tuple[list[Edit], dict
     changes, mixing = _mixing(job, queues, settings, enqueue)
     dataset, variable = temporary("dataset"), text_of(enqueue.func.value)
     lines = [f"{dataset} = {gather(text, final=True)}", *chain(variable, dataset, steps + mixing)]
+    lines += [f"{variable} = {iterator_of(variable)}"] * _is_shared(job, queues)
     return [*changes, edits.replace_statement(statement_of(enqueue), lines)], shape
 
 
@@ -139,7 +166,9 @@ def _mixing(
         for each, mixes in zip(settings, shuffles, strict=True)
     ]
     statements = zip(map(statement_of, queues), sizes, strict=True)
-    return [edits.replace_statement(s, [f"{size} = {n}"]) for s, n in statements], [f"shuffle({size})"]
+    return [edits.replace_statement(s, [f"{size} = {n}"]) for s, n in statements], [
+        f"shuffle({size})"
+    ]
 
 
 def _dequeue(job: Job, call: Node, shape: dict[str, Node], pads: bool) -> list[Edit]:
@@ -150,7 +179,8 @@ def _dequeue(job: Job, call: Node, shape: dict[str, Node], pads: bool) -> list[E
         drop = ", drop_remainder=True" if job.construct(call) == "dequeue_many" else ""
         steps = [f"{'padded_batch' if pads else 'batch'}({code_of(count)}{drop})"]
     queue = operand(call.func.value)
-    dataset = temporary("dataset") if steps else queue
+    is_reused = len(flow_of(scope_of(call)).bindings.get(queue, [])) > 1
+    dataset = temporary("dataset") if steps or is_reused else queue
     lines = chain(dataset, queue, steps)
     return [edits.before(call, lines), edits.replace(call, element(dataset, **shape, batched=True))]
 

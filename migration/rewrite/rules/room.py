@@ -51,7 +51,10 @@ def named(node: Node, name: str) -> list[Edit]:
 
 def as_loop(comprehension: Node) -> list[Edit]:
     """Edits that build the list of a comprehension with a loop."""
-    result = temporary("items")
+    targets = getattr(comprehension.parent, "targets", [])
+    name = targets[0].id if len(targets) == 1 and isinstance(targets[0], ast.Name) else None
+    is_free = name and not any(getattr(n, "id", "") == name for n in ast.walk(comprehension))
+    result = name if name and is_free else temporary("items")
     lines = [f"{result}.append({code_of(comprehension.elt)})"]
     for generator in reversed(comprehension.generators):
         for condition in reversed(generator.ifs):
@@ -59,6 +62,8 @@ def as_loop(comprehension: Node) -> list[Edit]:
         lines = [f"for {code_of(generator.target)} in {code_of(generator.iter)}:", *indented(lines)]
         _check_unshadowed(comprehension, generator.target)
     statements = [f"{result} = []", *lines]
+    if is_free:
+        return [edits.replace_statement(comprehension.parent, statements)]
     return [edits.before(comprehension, statements), edits.replace(comprehension, result)]
 
 

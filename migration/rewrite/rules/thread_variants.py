@@ -31,7 +31,8 @@ def as_variants(job: Job, loop: Node) -> list[Edit]:
     source = loop.source
     function, variants = temporary("for_thread"), temporary("variants")
     header = edits.render([f"def {function}({counter}):"], source, source.indent(loop))
-    body = source.text[source.line_start(loop.iter.end_lineno + 1) : source.line_start(append.lineno)]
+    indents = source.indent(loop.body[0]), source.indent(loop) + source.indent_unit
+    body = edits.reindented(source, loop.iter.end_lineno + 1, append.lineno - 1, *indents)
     number = f"__tf__.random.uniform([], 0, len({variants}), __tf__.int32)"
     lines = [
         *indented([f"return {code_of(append.args[0])}"]),

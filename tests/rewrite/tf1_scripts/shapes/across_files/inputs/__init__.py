@@ -1,0 +1,1 @@
+"""Input code. There is nothing to import here."""
