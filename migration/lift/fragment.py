@@ -74,7 +74,7 @@ class Fragment:
 
     @property
     def runs_python(self) -> bool:
-        return any("PyFunc" in op.type for op in self._ops)
+        return any(op.type in ("PyFunc", "EagerPyFunc") for op in self._ops)
 
     def prepare(self) -> "Fragment":
         """Build the function now, outside any other function's trace."""

@@ -108,7 +108,9 @@ class Lifter:
             sources = [Producer(np.zeros(1, np.int32), None)]
         source = sources[0] if len(sources) == 1 else Zip(tuple(sources))
         if alike:
-            return Transform(source, fragments[0].prepare(), len(threads), fragments[0].runs_python)
+            # Ending early needs a serial map, so Python that only decodes on threads is spared it.
+            may_end = fragments[0].runs_python and (len(threads) == 1 or not first.taps)
+            return Transform(source, fragments[0].prepare(), len(threads), may_end)
         if not by_file:
             source = Zip((Producer(np.arange(len(steps)), None), source))
         return Transform(source, _in_turn([each.prepare() for each in fragments]), len(threads))

@@ -92,6 +92,8 @@ def _checked_reader(tap: tf.Operation, topology: Topology) -> Reader:
     for use in uses_of(op):
         if use.type not in READ_OPS:
             raise refusal(use, f"the program uses its reader's state through {kind_of(use)}")
+        if kind_of(use) != kind_of(tap):
+            raise refusal(use, "one reader is used through both read and read_up_to")
         keeps_a_file_open = not isinstance(reader, WholeFiles | FileNames)
         if keeps_a_file_open and topology.queue_of(use) is not topology.queue_of(tap):
             raise refusal(

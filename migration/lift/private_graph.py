@@ -38,16 +38,18 @@ def build_privately(build: Callable[[], Any]) -> tuple[tf.Graph, Element]:
 
 @contextmanager
 def version_1_graph() -> Iterator[tf.Graph]:
-    """A new default graph, with TF1's control flow and reference variables."""
-    flags = private("tensorflow.python.ops", "control_flow_util")
-    was_on, flags.ENABLE_CONTROL_FLOW_V2 = flags.ENABLE_CONTROL_FLOW_V2, False
+    """A new default graph, with TF1's control flow, shapes and reference variables."""
+    flow = private("tensorflow.python.ops", "control_flow_util")
+    shapes = private("tensorflow.python.framework", "tensor_shape")
+    before = flow.ENABLE_CONTROL_FLOW_V2, shapes._TENSORSHAPE_V2_OVERRIDE
+    flow.ENABLE_CONTROL_FLOW_V2 = shapes._TENSORSHAPE_V2_OVERRIDE = False
     try:
         silence = private("tensorflow.python.util.deprecation", "silence")
         with silence(), tf.Graph().as_default() as graph:
             v1.get_variable_scope().set_use_resource(False)
             yield graph
     finally:
-        flags.ENABLE_CONTROL_FLOW_V2 = was_on
+        flow.ENABLE_CONTROL_FLOW_V2, shapes._TENSORSHAPE_V2_OVERRIDE = before
 
 
 def _asker(error: AttributeError) -> Namespace:

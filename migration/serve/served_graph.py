@@ -11,14 +11,13 @@ from migration.errors import ConversionError
 from migration.lift.lifter import Lifter
 from migration.lift.outlets import Outlet, carriers, outlet_of, reader_op
 from migration.lift.refusal import refusal
-from migration.lift.state import VARIABLE_OPS
 from migration.serve.editing import SCOPE, editing
 from migration.serve.handoff import HandOff
 from migration.serve.streams import Stream
 from tf1_queues.diagnosis import mark_served
 from tf1_queues.findings import Finding
-from tf1_queues.stages import Stage
-from tf1_queues.topology import CLOSE_OPS, READ_OPS, TAP_OPS, Queue, Topology, ancestors
+from tf1_queues.stages import Read, Stage
+from tf1_queues.topology import CLOSE_OPS, READ_OPS, TAP_OPS, Queue, Topology
 
 # The diagnosis adds queues of its own to look into a session.
 _PROBE_SCOPE = "tf1_queues_probe/"
@@ -40,7 +39,6 @@ class ServedGraph:
         self.unserved: dict[tf.Operation, Finding] = {}
         self.streams: dict[tf.Operation, Stream] = {}
         self.handoffs: dict[tf.Operation, tuple[HandOff, int]] = {}
-        self.held_variables: set[tf.Operation] = set()
         self.stand_ins: dict[str, Any] = {}
         self._optimize = optimize
         self.replaced: list[tuple[Any, Any]] = []
@@ -59,7 +57,7 @@ class ServedGraph:
             self._seen = self.graph.version
 
     def _decide(self, topology: Topology) -> None:
-        lifter = Lifter(topology, self._capture, self._share)
+        lifter = Lifter(topology, _capture, self._share)
         self._topology = topology
         for group in _connected(topology):
             known = next((self._declined_queues.get(q.op) for q in group), None)
@@ -123,7 +121,13 @@ class ServedGraph:
 
         def make_stream() -> Stream:
             dtypes = [tensor.dtype for tensor in old]
-            stage, queues = lifter.stream([tap], drawn), topology.queues_behind([tap])
+            queues = topology.queues_behind([tap])
+            if outlet.reader and not side:
+                # The program may yet build more readers on this queue.
+                names = self._share(queue, Outlet(queue), lambda: lifter.contents(queue))
+                stage: Stage = Read(names, outlet.reader, keys=True, up_to=outlet.count)
+            else:
+                stage = lifter.stream([tap], drawn)
             return Stream(stage, queues, optimize=self._optimize, side=side, dtypes=dtypes)
 
         key = (queue.op, drawn.count, drawn.up_to, reader_op(tap))
@@ -153,14 +157,15 @@ class ServedGraph:
         stream: Stream = self._once(("shared", queue.op, outlet.count, outlet.reader), make_stream)
         return stream.part()
 
-    def _capture(self, tensor: tf.Tensor) -> tf.Tensor:
-        self.held_variables.update(op for op in ancestors([tensor]) if op.type in VARIABLE_OPS)
-        return tf.identity(tensor) if tensor.dtype != tensor.dtype.base_dtype else tensor
-
     def _once(self, key: Hashable, make: Callable[[], Any]) -> Any:
         if key not in self._made:
             self._made[key] = make()
         return self._made[key]
+
+
+def _capture(tensor: tf.Tensor) -> tf.Tensor:
+    """The datasets live in the same graph, but a function cannot capture a reference."""
+    return tf.identity(tensor) if tensor.dtype != tensor.dtype.base_dtype else tensor
 
 
 def _is_ours(op: tf.Operation) -> bool:

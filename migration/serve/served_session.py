@@ -10,6 +10,7 @@ import tensorflow as tf
 
 from migration.errors import ConversionError
 from migration.lift.refusal import refusal
+from migration.lift.state import VARIABLE_OPS
 from migration.serve import reports
 from migration.serve.needs import Needs, needs_of
 from migration.serve.rewiring import rewired
@@ -19,7 +20,7 @@ from tf1_queues.errors import PipelineError
 from tf1_queues.files import require_records
 from tf1_queues.findings import Finding, FindingLog
 from tf1_queues.places import place_of
-from tf1_queues.topology import resource_of
+from tf1_queues.topology import ancestors, resource_of
 
 _ON_QUEUES = "Run this program with `tf1-queues run`."
 
@@ -35,6 +36,7 @@ class ServedSession:
         self._needs: dict[tuple[int, ...], Needs] = {}
         self._started: dict[Stream, tf.Operation] = {}
         self._used_for_data: set[Stream] = set()
+        self._held_variables: set[tf.Operation] = set()
         self._closed: dict[tf.Operation, tf.Operation] = {}
         self._failures: dict[Stream, BaseException] = {}
         self._handing_off = threading.Lock()
@@ -64,7 +66,7 @@ class ServedSession:
     def call(self, needs: Needs, call: Callable[[], Any], run: Run) -> Any:
         """Make the program's `call`, with everything that it needs ready."""
         self.prepare(needs, run)
-        held = self.served.held_variables & needs.writes.keys() if self._started else set()
+        held = self._held_variables & needs.writes.keys()
         before = {variable: self._value_of(variable, run) for variable in held}
         try:
             if needs.elements:
@@ -119,11 +121,13 @@ class ServedSession:
             self._start(feeder, tap, run, shared=True)
         run(stream.initializer)
         try:
-            require_records(stream.stage, run)
+            require_records(stream.whole(), run)
         except PipelineError as error:
             self._log.add(replace(error.finding, **place_of(tap)._asdict()))
             raise
         self._started[stream] = tap
+        captured = ancestors([stream.initializer])
+        self._held_variables |= {op for op in captured if op.type in VARIABLE_OPS}
         self.served.started.add(stream)
         if not shared and stream in self._used_for_data:
             self._log.add(reports.converted(stream, tap))

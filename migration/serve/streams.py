@@ -14,7 +14,8 @@ from migration.datasets import dataset_of
 from migration.datasets.elements import of_element
 from migration.lift.fragment import flat
 from migration.serve.editing import editing
-from tf1_queues.stages import Shared, Stage, walk
+from migration.vectorize.sources import with_sources
+from tf1_queues.stages import Shared, Stage, sources_of, walk
 from tf1_queues.topology import Queue
 
 v1 = tf.compat.v1
@@ -61,6 +62,10 @@ class Stream:
     def part(self) -> Shared:
         return Shared(_Take(self))
 
+    def whole(self) -> Stage:
+        """Its stages, with those of its feeders spelled out."""
+        return _spelled_out(self.stage)
+
     @cached_property
     def initializer(self) -> tf.Operation:
         if not self.side:
@@ -81,6 +86,12 @@ class Stream:
         if self._optimize:
             stage, self.plan = vectorize.optimize(stage, self.graph)
         return finished(stage)
+
+
+def _spelled_out(stage: Stage) -> Stage:
+    if isinstance(stage, Shared) and isinstance(stage.take, _Take):
+        return stage.take.stream.whole()
+    return with_sources(stage, tuple(map(_spelled_out, sources_of(stage))))
 
 
 @dataclass(frozen=True)

@@ -82,6 +82,7 @@ def general_producer():
 def large_slices():
     arrays = [np.arange(9000.0).reshape(9, 1000), np.arange(9)]
     row, label = tf.train.slice_input_producer(arrays, 2, seed=1)
+    row /= row.get_shape()[0].value
     return tf.train.batch([tf.reduce_sum(row), label], 4, allow_smaller_final_batch=True)
 
 

@@ -13,6 +13,7 @@ from migration.serve.attach import Conversion
 from tests.core.samples import plain
 from tests.lift.pipelines import ORDERED, UNORDERED, filled, names, number
 from tests.lift.queues import examples_in, on_queues
+from tf1_queues import PipelineError
 from tf1_queues.findings import FindingLog
 
 
@@ -130,6 +131,22 @@ def test_two_readers_on_one_queue_take_a_file_each():
         with started() as session:
             assert [session.run(left), session.run(right), session.run(left)] == [0, 7, 1]
             assert drain(session, right) == [*range(8, 18)]
+
+
+def test_readers_built_after_the_start_continue_with_the_next_file():
+    with converting():
+        queue = names()
+        with started() as session:
+            assert [session.run(number(queue)) for _ in range(4)] == [0, 7, 9, 0]
+
+
+def test_endless_empty_files_are_an_error(tmp_path):
+    (tmp_path / "none.txt").touch()
+    with converting() as log:
+        n = number(names(["none.txt"], None))
+        with started() as session, pytest.raises(PipelineError, match="none.txt"):
+            session.run(n)
+    assert log.has_error
 
 
 def test_a_runner_outside_the_collection_is_served():
