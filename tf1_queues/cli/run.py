@@ -18,7 +18,7 @@ Script = Annotated[
     str, typer.Argument(metavar="SCRIPT", help="The script to run, or with -m a module's name.")
 ]
 Args = Annotated[
-    list[str] | None, typer.Argument(metavar="[ARGS]...", help="Passed to the script untouched.")
+    list[str] | None, typer.Argument(metavar="ARGS", help="Passed to the script untouched.")
 ]
 IsModule = Annotated[bool, typer.Option("-m", help="Run a module, as `python -m` does.")]
 Python2 = Annotated[
