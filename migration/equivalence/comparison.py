@@ -38,11 +38,14 @@ def compare(
             raise ValueError(f"{name} must be a number, zero or more, not {value!r}.")
     require_whole_number("max_examples", max_examples, at_least=1)
     sides = [_side(a, max_examples), _side(b, max_examples)]
-    first, second = (
-        side if isinstance(side, Capture) else take(side, max_examples, other.traits)
-        for side, other in (sides, sides[::-1])
-    )
-    return judge(first, second, Tolerance(float(rtol), float(atol)))
+    captures: dict[int, Capture] = {}
+    epoch = None
+    for number in sorted((0, 1), key=lambda number: not sides[number].traits.queues):
+        side, other = sides[number], sides[1 - number]
+        taken = side if isinstance(side, Capture) else take(side, max_examples, other.traits, epoch)
+        captures[number] = taken
+        epoch = len(taken.censuses[0]) if taken.censuses else None
+    return judge(captures[0], captures[1], Tolerance(float(rtol), float(atol)))
 
 
 def assert_equivalent(

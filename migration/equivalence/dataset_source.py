@@ -24,15 +24,25 @@ _IGNORE_EXTERNAL_STATE = 1
 
 
 def serialized(dataset: tf.data.Dataset) -> tf.Tensor:
-    # A dataset's own option overrides the op's, and stays in the cached kernel afterwards.
-    options = tf.data.Options()
-    options.experimental_external_state_policy = tf.data.experimental.ExternalStatePolicy.IGNORE
-    dataset = dataset.with_options(options)
+    # An option that forbids external state would override the op's policy. Options do not pass
+    # through a function, so the dataset is put behind one, which `_unwrapped` takes off again.
+    as_is = tf.autograph.experimental.do_not_convert
+    wrapped = tf.data.Dataset.from_tensors(0).flat_map(as_is(lambda _: dataset))
     return tf.raw_ops.DatasetToGraphV2(
-        input_dataset=tf.data.experimental.to_variant(dataset),
+        input_dataset=tf.data.experimental.to_variant(wrapped),
         external_state_policy=_IGNORE_EXTERNAL_STATE,
         strip_device_assignment=True,
     )
+
+
+def _unwrapped(text: bytes) -> Any:
+    graph_def = v1.GraphDef.FromString(text)
+    by_name = {node.name: node for node in graph_def.node}
+    result = next(node for node in graph_def.node if node.op == "_Retval")
+    wrapper = by_name[nodes.source_name(result.input[0])]
+    if len(wrapper.input) == 2:
+        result.input[0] = wrapper.input[1]
+    return graph_def
 
 
 class DatasetSource:
@@ -63,9 +73,9 @@ class DatasetSource:
                 session.run([v1.global_variables_initializer(), v1.local_variables_initializer()])
                 session.run(v1.tables_initializer())
                 text = session.run(serialized(dataset))
-            return cls(v1.GraphDef.FromString(text), dataset.element_spec, limit)
+            return cls(_unwrapped(text), dataset.element_spec, limit)
         try:
-            graph_def = v1.GraphDef.FromString(serialized(dataset).numpy())
+            graph_def = _unwrapped(serialized(dataset).numpy())
         except tf.errors.OpError:
             graph_def = None
         return cls(graph_def, dataset.element_spec, limit, dataset)
@@ -154,6 +164,8 @@ class _Census:
         for node in graph.nodes.values():
             if is_interleave(node):
                 node.input[1 + len(node.attr["Targuments"].list.type)] = one
+                if node.op.startswith("ParallelInterleaveDatasetV"):
+                    node.input[len(nodes.data_inputs(node)) - 1] = one  # Its parallel calls.
             if kind_of(node) in ("Shuffle", "Cache", "Snapshot", "Options"):
                 nodes.bypass(node)
             elif "deterministic" in node.attr:

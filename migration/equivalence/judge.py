@@ -81,18 +81,24 @@ def _check_data(a: Side, b: Side, notes: Notebook) -> None:
         return
     if not in_order:
         check_mixing(a, b, steady, notes)
-    elif (
-        not steady
-        and _shuffles_plainly(a) != _shuffles_plainly(b)
-        and a.traits.shuffles != b.traits.shuffles
-    ):
+    elif _only_one_shuffles(a, b) and _order_may_be_luck(a, steady):
         shuffled = a if a.traits.shuffles else b
         notes.differ(f"Only {shuffled.name} shuffles.", "a shuffle was dropped or added.")
 
 
-def _shuffles_plainly(side: Side) -> bool:
-    traits = side.traits
-    return traits.shuffles_records or (traits.shuffles_files and traits.has_several_files)
+def _only_one_shuffles(a: Side, b: Side) -> bool:
+    return any(
+        not (plain.shuffles or other.ordered)
+        and (other.shuffles_records or (other.shuffles_files and other.has_several_files))
+        for plain, other in ((a.traits, b.traits), (b.traits, a.traits))
+    )
+
+
+def _order_may_be_luck(side: Side, outputs: Sequence[int]) -> bool:
+    """Whether equal runs are too short, or too random, to show that neither was shuffled."""
+    if not outputs or side.traits.has_several_files:
+        return len(side.run) > 1
+    return len(side.run) <= 12 and len(set(side.run.only(outputs).digests())) > 1
 
 
 def _order_is_defined(a: Side, b: Side) -> bool:

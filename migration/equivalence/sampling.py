@@ -15,6 +15,7 @@ _RANDOM_SAMPLE = 1000
 _RANDOM_BATCHES = 300
 _MOST_PASSES = 40
 _ENDLESS_SAMPLE = 20_000
+_EPOCHS_WITHOUT_CENSUS = 60
 
 
 class Source(Protocol):
@@ -30,8 +31,10 @@ class Source(Protocol):
     def census(self) -> Iterator[Batch]: ...
 
 
-def take(source: Source, limit: int, other: Traits | None = None) -> Capture:
-    """Capture `source`. The traits of the `other` side, if known, can save work."""
+def take(
+    source: Source, limit: int, other: Traits | None = None, epoch: int | None = None
+) -> Capture:
+    """Capture `source`. The traits of the `other` side, and its `epoch` length, can save work."""
     traits = source.traits
     if other is not None and other.queues and not traits.queues:
         # A dataset can come by its batches in ways that its graph does not show.
@@ -53,6 +56,8 @@ def take(source: Source, limit: int, other: Traits | None = None) -> Capture:
     if wants_census and traits.endless:
         censuses = _censuses(reader(source.census, limit), traits, sample)
     most = min(limit, _run_length(traits, censuses, other))
+    if traits.endless and not censuses and other and epoch:
+        most = min(most, max(300, epoch * (4 if other.ordered else _EPOCHS_WITHOUT_CENSUS)))
     runs = [reader(source.run, most)()]
     if wants_census and not traits.endless and runs[0].ended:
         censuses = _censuses(reader(source.census, limit + traits.may_drop), traits, sample)
@@ -67,7 +72,7 @@ def _is_plain(traits: Traits) -> bool:
     return traits.ordered and traits.endless is False and not traits.may_vary
 
 
-def _run_length(traits: Traits, censuses: list[Reading], other: Traits | None) -> float | Any:
+def _run_length(traits: Traits, censuses: list[Reading], other: Traits | None) -> Any:
     if traits.endless is False or (traits.endless is None and other and other.endless is False):
         return float("inf")
     if not censuses:

@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from migration.verify import watch
+from migration.verify.found import Found
 
 
 class Child:
@@ -48,9 +49,11 @@ class Child:
 
         with self.pace.lock:
             try:
+                self.pace.has_read = False
                 if self._recorder is not None:
-                    self.pace.has_read = False
                     self._recorder.on_own_thread(wrap_up)
+                else:
+                    Found(Path(self._job["out"]), ending=ending).save()
             except Exception:
                 traceback.print_exc()
             sys.stdout.flush()

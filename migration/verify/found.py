@@ -5,9 +5,12 @@ from __future__ import annotations
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-from migration.equivalence.captures import Capture
 from tf1_queues.atomic import replacing
+
+if TYPE_CHECKING:
+    from migration.equivalence.captures import Capture
 
 
 @dataclass
@@ -43,6 +46,9 @@ class Found:
     ending: str = "failed"
 
     def capture(self, name: str) -> Capture:
+        # Imported late: in a program's process, NumPy must wait for its os.environ lines.
+        from migration.equivalence.captures import Capture
+
         return Capture.load(self.folder / name)
 
     def add(self, capture: Capture) -> str:

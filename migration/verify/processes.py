@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -88,6 +89,7 @@ class Launcher:
     ) -> Iterator[None]:
         out = Path(job["out"])
         (out / "job.json").write_text(json.dumps(job), encoding="utf-8")
+        shutil.rmtree(self._workspace / "tmp", ignore_errors=True)
         (self._workspace / "tmp").mkdir(exist_ok=True)
         environment = os.environ | {
             "PYTHONHASHSEED": os.environ.get("PYTHONHASHSEED", "0"),

@@ -8,8 +8,8 @@ from __future__ import annotations
 
 import os
 import shutil
-import stat
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 _MOST_BYTES = 1 << 30
@@ -21,8 +21,7 @@ class Scratch:
     def __init__(self, root: Path, folders: Sequence[Path]) -> None:
         self.root = root
         self._folders = [folder.resolve() for folder in folders]
-        # Folders that were too large to copy, so that a write inside them is a real one.
-        self.linked: list[Path] = []
+        self._room, self._places = _MOST_BYTES, _MOST_FILES
 
     def twin(self, path: Path) -> Path:
         return self.root / path.resolve().relative_to(path.resolve().anchor)
@@ -40,42 +39,39 @@ class Scratch:
     def refresh(self) -> None:
         """Make the copy anew, at the same path, since record keys hold file names."""
         shutil.rmtree(self.root, ignore_errors=True)
-        self.linked = []
-        room, places = _MOST_BYTES, _MOST_FILES
+        self._room, self._places = _MOST_BYTES, _MOST_FILES
         waiting = [Path(self._folders[0].anchor)]
         for folder in waiting:
-            self.twin(folder).mkdir(parents=True, exist_ok=True)
+            twin = self.twin(folder)
+            twin.mkdir(parents=True, exist_ok=True)
             for path in _entries(folder):
-                twin = self.twin(folder) / path.name
-                if path == self.root.parent:
-                    continue
-                facts = path.lstat()
-                if any(each.is_relative_to(path) for each in self._folders):
-                    waiting.append(path)
-                elif not self._is_copied(path) or path.name in _NEVER_WRITTEN:
-                    twin.symlink_to(path)
-                elif stat.S_ISLNK(facts.st_mode):
-                    inside = self._is_copied(path.resolve())
-                    twin.symlink_to(self.twin(path) if inside else path)
-                elif stat.S_ISDIR(facts.st_mode):
-                    places -= len(_entries(path))
-                    if places > 0 and not (path / "pyvenv.cfg").exists():
+                with suppress(FileNotFoundError):  # Others may be deleting files meanwhile.
+                    if path != self.root.parent and self._mirror(path, twin / path.name):
                         waiting.append(path)
-                    else:
-                        places += len(_entries(path))
-                        twin.symlink_to(path)
-                        self.linked.append(path)
-                elif (
-                    stat.S_ISREG(facts.st_mode)
-                    and os.access(path, os.R_OK)
-                    and facts.st_size < room / 4
-                ):
-                    shutil.copy2(path, twin)
-                    room -= facts.st_size
-                elif path.suffix == ".py" and os.access(path, os.R_OK):
-                    shutil.copy2(path, twin)
-                else:
-                    twin.symlink_to(path)
+
+    def _mirror(self, path: Path, twin: Path) -> bool:
+        """Copy or link `path`, or return True if it is a folder to go into."""
+        if any(folder.is_relative_to(path) for folder in self._folders):
+            return True
+        if not self._is_copied(path) or path.name in _NEVER_WRITTEN or not os.access(path, os.R_OK):
+            twin.symlink_to(path)
+        elif path.is_symlink():
+            twin.symlink_to(self.twin(path) if self._is_copied(path.resolve()) else path)
+        elif path.is_dir() and not (path / "pyvenv.cfg").exists() and self._has_places_for(path):
+            return True
+        elif path.is_file() and (path.suffix == ".py" or path.stat().st_size < self._room / 4):
+            shutil.copy2(path, twin)
+            self._room -= twin.stat().st_size
+        else:
+            twin.symlink_to(path)
+        return False
+
+    def _has_places_for(self, folder: Path) -> bool:
+        count = len(_entries(folder))
+        if count > self._places:
+            return False
+        self._places -= count
+        return True
 
     def _is_copied(self, path: Path) -> bool:
         return any(path.is_relative_to(folder) for folder in self._folders)
@@ -83,6 +79,6 @@ class Scratch:
 
 def _entries(folder: Path) -> list[Path]:
     try:
-        return sorted(path for path in folder.iterdir() if os.path.lexists(path))
+        return sorted(folder.iterdir())
     except OSError:
         return []

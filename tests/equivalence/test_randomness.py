@@ -143,7 +143,15 @@ def test_python_code_that_is_not_random_is_held_to_its_values():
     assert_verdict(compare(queue, dataset), "different", "962")
 
 
-def test_too_few_random_examples_settle_nothing():
+def test_too_few_random_examples_settle_nothing(monkeypatch):
+    monkeypatch.setattr("migration.equivalence.sampling._MOST_PASSES", 4)
     options = {"decode": lambda x: x + tf.random.uniform([]), "batch_size": 1}
     pipeline = QueuePipeline.from_slices(np.zeros(1, np.float32), **options)
     assert_verdict(compare(pipeline, to_dataset(pipeline)), "inconclusive", "too few")
+
+
+def test_a_dataset_whose_options_forbid_external_state_is_still_read(shards, queues):
+    options = tf.data.Options()
+    options.experimental_external_state_policy = tf.data.experimental.ExternalStatePolicy.FAIL
+    dataset = port(shards, after_labelling(brighten), buffer=80).with_options(options)
+    assert_verdict(compare(queues["brightness"], dataset), "equivalent", "All 403 records")

@@ -137,3 +137,11 @@ def test_reading_too_little_settles_nothing(shards):
         pipeline = QueuePipeline(shards, decode=numbered, **options)
         report = compare(pipeline, port(shards, buffer=buffer), max_examples=100)
         assert_verdict(report, "inconclusive", "Raise max_examples")
+
+
+def test_parallel_interleave_in_an_endless_stream(shards):
+    pipeline = QueuePipeline(shards, decode=numbered, num_epochs=None, **SHUFFLED)
+    files = tf.data.Dataset.list_files(shards).repeat()
+    records = files.interleave(tf.data.TFRecordDataset, num_parallel_calls=2, deterministic=False)
+    by_hand = records.shuffle(80).map(numbered).batch(10, drop_remainder=True)
+    assert_verdict(compare(pipeline, by_hand), "equivalent", "The 403 records of an epoch")

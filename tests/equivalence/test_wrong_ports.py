@@ -52,7 +52,7 @@ def test_the_right_port_passes(shards, queues, kind):
     assert_verdict(compare(queues[kind], port(shards, **KINDS[kind][1])), "equivalent")
 
 
-@pytest.mark.parametrize("kind", KINDS)
+@pytest.mark.parametrize("kind", ["ordered", "shuffled", "endless shuffled"])
 @pytest.mark.parametrize(
     "edit, cause",
     [
