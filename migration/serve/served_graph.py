@@ -145,7 +145,7 @@ class ServedGraph:
             pairs += [(op, new[0].op) for op in {tap, *(tensor.op for tensor in old)}]
             self.replaced += pairs
             self.stand_ins |= {before.name: after for before, after in pairs}
-            mark_served(tap, [self.stand_ins.get(output.name, new[0]) for output in tap.outputs])
+            mark_served(tap)
 
         return adopt
 

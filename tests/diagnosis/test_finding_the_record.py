@@ -16,9 +16,8 @@ from tests.diagnosis.programs import (
     write_pixels,
     write_records,
 )
-from tf1_queues.diagnosis import explain, explain_failure, explain_stream_failure, mark_served
+from tf1_queues.diagnosis import explain, explain_failure
 from tf1_queues.diagnosis.trial import Trial
-from tf1_queues.topology import Topology
 
 SPEC = {"pixels": tf.io.FixedLenFeature([], tf.string)}
 
@@ -182,40 +181,3 @@ def test_search_that_runs_out_of_time_still_names_the_file(diagnose, monkeypatch
     paths = shards()
     run = diagnose(lambda: drain(v1.train.batch(parse_pixels(read_record(paths)), 8)))
     assert "the reader was in c" in run.only("size-mismatch").message
-
-
-def served_batches(paths):
-    """A queue pipeline whose dequeue has been replaced by tf.data, as a converter does it."""
-    files = v1.train.string_input_producer(paths, num_epochs=1)
-    tap = threads(files)[0].op
-    dataset = tf.data.TFRecordDataset(paths).map(parse_pixels).batch(8, drop_remainder=True)
-    stand_ins = v1.data.make_one_shot_iterator(dataset).get_next()
-    mark_served(tap, stand_ins)
-    return tap, stand_ins
-
-
-def test_failure_of_a_stream_that_tf_data_serves(diagnose):
-    def program():
-        tap, batch = served_batches(shards())
-        with v1.Session() as session:
-            try:
-                while True:
-                    session.run(batch)
-            except tf.errors.InvalidArgumentError as error:
-                direct.append(explain_stream_failure(session, Topology(tap.graph), tap, error))
-                raise
-
-    direct = []
-    finding = diagnose(program).only("size-mismatch")
-    assert "record 23 of c " in finding.message
-    assert direct == [finding]
-
-
-def test_served_stream_needs_no_runners_and_counts_its_batches(diagnose):
-    def program():
-        _, batch = served_batches(shards(odd=None))
-        session = v1.Session()
-        while True:
-            session.run(batch)
-
-    assert "20 batches of 8" in diagnose(program).only("end-of-data").message

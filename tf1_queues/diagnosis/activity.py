@@ -9,7 +9,8 @@ from typing import Any
 import tensorflow as tf
 
 from tf1_queues.diagnosis.events import Call, RunnerThread
-from tf1_queues.diagnosis.served import Subgraph, subgraph
+from tf1_queues.diagnosis.served import is_served
+from tf1_queues.diagnosis.subgraph import Subgraph, subgraph
 from tf1_queues.places import Place
 from tf1_queues.topology import Queue, Topology
 
@@ -21,10 +22,15 @@ class Plan:
     wanted: list[Any]
     fed: list[tf.Tensor]
     place: Place
-    taps: list[tf.Operation]  # Those that tf.data serves included.
-    queue_ops: list[tf.Operation]  # Those that really run, and so can block.
+    taps: list[tf.Operation]
+    queue_ops: list[tf.Operation]  # The taps, enqueues and closes.
     completed: int = 0
     last_thread: str = ""
+
+    @property
+    def blocking_ops(self) -> list[tf.Operation]:
+        """Asked anew each time, since a tap may be converted during the plan's first call."""
+        return [op for op in self.queue_ops if not is_served(op)]
 
     def subgraph(self) -> Subgraph:
         return subgraph(self.wanted, {tensor.name for tensor in self.fed})
@@ -63,11 +69,7 @@ class Activity:
 
     def plans_using(self, ops: Iterable[tf.Operation]) -> list[Plan]:
         chosen = set(ops)
-        return [
-            plan
-            for plan in list(self.plans.values())
-            if not chosen.isdisjoint((*plan.taps, *plan.queue_ops))
-        ]
+        return [plan for plan in list(self.plans.values()) if not chosen.isdisjoint(plan.queue_ops)]
 
     def threads_filling(self, queue: Queue) -> list[RunnerThread]:
         owners = [runner.queue_runner for runner in queue.runners]

@@ -21,7 +21,7 @@ from tf1_queues.diagnosis.faults import (
 )
 from tf1_queues.diagnosis.replay import Replay
 from tf1_queues.diagnosis.search import Evidence, find_culprit
-from tf1_queues.diagnosis.served import subgraph
+from tf1_queues.diagnosis.subgraph import subgraph
 from tf1_queues.diagnosis.wording import listing, shown
 from tf1_queues.findings import Finding
 from tf1_queues.places import place_of
@@ -45,10 +45,12 @@ def explain_failure(
 
 
 def explain_stream_failure(
-    session: Any, topology: Topology, tap: tf.Operation, error: BaseException
+    session: Any, topology: Topology, taps: Any, error: BaseException
 ) -> Finding:
-    """Why the tf.data stream that stands in for `tap` raised `error`."""
-    return _explain(session, topology, [tap], error, stopped=False, from_stream=True)
+    """Why the tf.data stream that stands in for a tap, or for one of a list, raised `error`."""
+    return _explain(
+        session, topology, tf.nest.flatten(taps), error, stopped=False, from_stream=True
+    )
 
 
 def _explain(

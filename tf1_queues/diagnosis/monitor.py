@@ -73,7 +73,7 @@ class Monitor(Observer):
         del scene.calls[ident]
         if scene.verdicts and call in scene.verdicts:
             raise HangError(scene.verdicts.pop(call).message) from None
-        if not (plan.taps or plan.queue_ops):
+        if not plan.queue_ops:
             return
         scene.queue_calls += 1
         plan.completed += error is None

@@ -12,11 +12,13 @@ from tf1_queues.diagnosis.errors import Failure, failure_of
 from tf1_queues.diagnosis.explain import explain_failure, explain_stream_failure
 from tf1_queues.diagnosis.faults import end_of_data, pairing
 from tf1_queues.diagnosis.faults.hangs import Waits
+from tf1_queues.diagnosis.faults.inputs import EMPTY_LIST
 from tf1_queues.diagnosis.faults.separate_runs import SeparateRuns, separate_batchers
-from tf1_queues.diagnosis.served import is_served, subgraph
+from tf1_queues.diagnosis.producers import producer_of
+from tf1_queues.diagnosis.served import is_served
+from tf1_queues.diagnosis.subgraph import subgraph
 from tf1_queues.findings import Finding
 from tf1_queues.places import Place, caller_place
-from tf1_queues.topology import ancestors
 
 _ATTRIBUTE = "_tf1_queues_finding"
 _MODEL_OPS = {"VariableV2", "VarHandleOp", "CheckNumerics", "Placeholder"}
@@ -37,6 +39,7 @@ class Outcomes:
         self._checked_taps: set[tuple[tf.Operation, ...]] = set()
         self._ends: dict[tf.Operation, int] = {}
         self._unexplained: tuple[Plan, BaseException] | None = None
+        self._broken_stream: tuple[Plan, BaseException] | None = None
         self._no_data: Finding | None = None
 
     def succeeded(self, session: Any, plan: Plan) -> None:
@@ -66,10 +69,17 @@ class Outcomes:
         elif isinstance(error, tf.errors.OpError | UnicodeDecodeError) and not is_shutdown(error):
             # The script may catch it and read on, so nothing is touched until the session ends.
             self._unexplained = (plan, error)
+            if self._broken_stream is None and self._would_kill_a_runner(plan, error):
+                self._broken_stream = (plan, error)
 
     def conclude(self, session: Any) -> Finding | None:
         """Called once, last. Returns the cause of an error that the script never got past."""
         if self.activity.failed_runners:
+            return None
+        if self._broken_stream is not None:
+            plan, error = self._broken_stream
+            if cause := self._explain(session, plan, failure_of(error, session.graph)):
+                self._report(cause)
             return None
         if self._unexplained is None:
             if self._ends or self.activity.runners:
@@ -89,7 +99,7 @@ class Outcomes:
         place = caller_place()
         if self._unexplained and self._unexplained[0].taps == plan.taps:
             self._unexplained = None
-        if self.activity.failed_runners:
+        if self.activity.failed_runners or self._broken_stream:
             message = "this OutOfRangeError is not the end of the data: a queue runner failed."
             finding = Finding("note", "masked-error", message, "", *place)
         elif stop is not None and not self._ran_out_before_stop(tap):
@@ -101,21 +111,30 @@ class Outcomes:
                 self._no_data = finding
         setattr(failure.error, _ATTRIBUTE, finding)
 
+    def _would_kill_a_runner(self, plan: Plan, error: BaseException) -> bool:
+        """Whether a served stream failed at work that, on queues, a runner thread does."""
+        failure = failure_of(error, self.activity.graph)
+        queues = map(self.activity.topology.queue_of, _streams_to_blame(plan, failure))
+        return any(EMPTY_LIST in failure.reason or not producer_of(queue) for queue in queues)
+
     def _ran_out_before_stop(self, tap: tf.Operation) -> bool:
         queue = self.activity.topology.queue_of(tap)
         return queue is not None and end_of_data.ran_out(self.activity, queue)
 
     def _explain(self, session: Any, plan: Plan, failure: Failure) -> Finding | None:
-        if failure.op_is("IteratorGetNext"):
-            for tap, stand_ins in plan.subgraph().draws.items():
-                if failure.op in ancestors(each.tensor for each in stand_ins):
-                    topology = self.activity.topology
-                    return explain_stream_failure(session, topology, tap, failure.error)
-            return None
+        if served := _streams_to_blame(plan, failure):
+            return explain_stream_failure(session, self.activity.topology, served, failure.error)
         ops, draws = subgraph(plan.wanted if failure.op is None else [failure.op])
         if not draws or any(op.type in _MODEL_OPS for op in ops):
             return None  # The model's fault, and TensorFlow hides nothing about it.
-        return explain_failure(session, plan.wanted, failure.error)
+        stopped = not any(map(is_served, plan.taps))  # A served reader has no position to tell.
+        return explain_failure(session, plan.wanted, failure.error, stopped=stopped)
+
+
+def _streams_to_blame(plan: Plan, failure: Failure) -> list[tf.Operation]:
+    """The served taps of a call whose error came from none of the program's own ops."""
+    served = [tap for tap in plan.taps if is_served(tap)]
+    return served if served and failure.op not in plan.subgraph().ops else []
 
 
 def is_shutdown(error: BaseException) -> bool:

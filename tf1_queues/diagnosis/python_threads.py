@@ -39,7 +39,8 @@ def stack_of(frame: FrameType | None) -> Iterator[FrameType]:
 
 def is_inside_tensorflow(frame: FrameType) -> bool:
     """Whether a thread is in a session's native code, and not in a py_func that it called."""
-    return _module(frame) == "tensorflow.python.client.session"
+    runs = frame.f_code.co_name in ("_call_tf_sessionrun", "_call_tf_sessionprun", "__call__")
+    return runs and _module(frame) == "tensorflow.python.client.session"
 
 
 def waits_without_limit(frame: FrameType) -> bool:

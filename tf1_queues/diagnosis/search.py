@@ -15,7 +15,7 @@ import tensorflow as tf
 from tf1_queues.diagnosis.errors import Failure, failure_of
 from tf1_queues.diagnosis.reading import Origin
 from tf1_queues.diagnosis.replay import Replay
-from tf1_queues.diagnosis.served import subgraph
+from tf1_queues.diagnosis.subgraph import subgraph
 from tf1_queues.diagnosis.trial import OP_ERRORS, CannotReplay, Row, Trial, runs_python
 from tf1_queues.findings import Finding
 from tf1_queues.places import place_of

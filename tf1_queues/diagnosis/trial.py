@@ -18,7 +18,7 @@ from tf1_queues.diagnosis.producers import (
     takes_many,
 )
 from tf1_queues.diagnosis.reading import Origin
-from tf1_queues.diagnosis.served import subgraph
+from tf1_queues.diagnosis.subgraph import subgraph
 
 if TYPE_CHECKING:
     from tf1_queues.diagnosis.replay import Replay
@@ -50,7 +50,7 @@ class Trial:
         self.ops, self._draws = subgraph(wanted)
         if any(op.type == "Placeholder" or _SIDE_EFFECTS.search(op.type) for op in self.ops):
             raise CannotReplay("these ops need a feed or have side effects")
-        draws = [(tap, draw.tensor) for tap, each in self._draws.items() for draw in each]
+        draws = [(tap, draw) for tap, each in self._draws.items() for draw in each]
         self._feeds = [tensor for _, tensor in draws]
         self._batch_sizes = [
             (batch_size_of(tap) or 1) if takes_many(tap) else None for tap, _ in draws
@@ -63,7 +63,7 @@ class Trial:
         # Taps that are read in step must be replayed in step.
         in_order = in_order or len(self._draws) > 1
         streams = [
-            self._replay.rows(tap, [draw.component for draw in draws], in_order)
+            self._replay.rows(tap, [draw.value_index for draw in draws], in_order)
             for tap, draws in self._draws.items()
         ]
         for parts in zip(*streams, strict=False) if streams else [()]:

@@ -96,7 +96,7 @@ class Watchdog:
 
     def _standing(self) -> tuple[Any, ...]:
         scene = self._scene
-        calls = [call for call, plan in list(scene.calls.values()) if plan.queue_ops]
+        calls = [call for call, plan in list(scene.calls.values()) if plan.blocking_ops]
         return scene.queue_calls, calls, list(scene.joins.values())
 
     def _steps(self) -> int:
@@ -120,7 +120,7 @@ class Watchdog:
             return not python_threads.runs_python_op(frame)
         if entry := self._scene.calls.get(ident):
             call, plan = entry
-            is_blocking = bool(plan.queue_ops) and not _has_time_limit(call)
+            is_blocking = bool(plan.blocking_ops) and not _has_time_limit(call)
             return is_blocking and python_threads.is_inside_tensorflow(frame)
         if ident == threading.main_thread().ident and python_threads.alarm_is_set():
             return False
@@ -138,7 +138,7 @@ class Watchdog:
         hangs: list[Hang | None] = []
         # The main thread's wait is the one to report.
         for ident, (call, plan) in sorted(scene.calls.items(), key=lambda item: item[0] != main):
-            if plan.queue_ops:
+            if plan.blocking_ops:
                 hang = waits[call.session].of_call(plan, caller_place(frames[ident]))
                 hangs.append(hang and joins.after_stop(hang, scene.joins, frames))
         if not hangs:
@@ -169,7 +169,9 @@ class Watchdog:
 
     def _note_long_waits(self, actors: list[str]) -> None:
         scene, frames = self._scene, python_threads.frames_by_thread()
-        calls = {ident: entry for ident, entry in list(scene.calls.items()) if entry[1].queue_ops}
+        calls = {
+            ident: entry for ident, entry in list(scene.calls.items()) if entry[1].blocking_ops
+        }
         waiting: list[Call | Join] = [*(call for call, _ in calls.values()), *scene.joins.values()]
         self._rounds_waited = {each: self._rounds_waited.get(each, 0) + 1 for each in waiting}
         for ident, (call, plan) in calls.items():

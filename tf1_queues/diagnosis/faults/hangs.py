@@ -15,7 +15,8 @@ from tf1_queues.diagnosis.faults.no_records import explain_no_records
 from tf1_queues.diagnosis.probe import queue_size
 from tf1_queues.diagnosis.producers import files_of
 from tf1_queues.diagnosis.python_threads import has_child_process
-from tf1_queues.diagnosis.served import subgraph
+from tf1_queues.diagnosis.served import is_served
+from tf1_queues.diagnosis.subgraph import subgraph
 from tf1_queues.findings import Finding
 from tf1_queues.places import Place
 from tf1_queues.topology import (
@@ -45,7 +46,7 @@ class Waits:
         self._tracing: set[Queue] = set()
 
     def of_call(self, plan: Plan, place: Place) -> Hang | None:
-        hang = self._of_ops(plan.queue_ops)
+        hang = self._of_ops(plan.blocking_ops)
         if hang is None:
             return None
         finding = hang.finding
@@ -60,7 +61,7 @@ class Waits:
 
     def awaited(self, plan: Plan) -> str | None:
         """The queue that a call seems to wait for, in words."""
-        for op in plan.queue_ops:
+        for op in plan.blocking_ops:
             queue = self.activity.topology.queue_of(op)
             if queue is not None and op.type in TAP_OPS and self._is_starved(queue):
                 return f"elements from {stalls.name_of(queue)}"
@@ -74,7 +75,7 @@ class Waits:
 
     def _of_op(self, op: tf.Operation) -> Hang | None:
         queue = self.activity.topology.queue_of(op)
-        if queue is None or queue in self._tracing or self.is_shared(queue):
+        if queue is None or is_served(op) or queue in self._tracing or self.is_shared(queue):
             return None
         self._tracing.add(queue)
         try:

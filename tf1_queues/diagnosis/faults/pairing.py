@@ -16,7 +16,8 @@ import tensorflow as tf
 from tf1_queues.diagnosis.activity import Activity
 from tf1_queues.diagnosis.producers import Producer, as_paths, producer_of
 from tf1_queues.diagnosis.reading import has_many_records_a_file, intact_records
-from tf1_queues.diagnosis.served import is_served, subgraph
+from tf1_queues.diagnosis.served import is_served
+from tf1_queues.diagnosis.subgraph import subgraph
 from tf1_queues.findings import Finding
 from tf1_queues.readers import Reader
 from tf1_queues.topology import READ_OPS, Queue, Topology, kind_of, reader_of

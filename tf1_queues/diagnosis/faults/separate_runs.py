@@ -10,7 +10,7 @@ from typing import Any
 import tensorflow as tf
 
 from tf1_queues.diagnosis.activity import Plan
-from tf1_queues.diagnosis.served import Subgraph, subgraph
+from tf1_queues.diagnosis.subgraph import Subgraph, subgraph
 from tf1_queues.findings import Finding
 from tf1_queues.places import caller_place, place_of
 from tf1_queues.topology import Topology
@@ -114,7 +114,7 @@ def _parts_used(found: Subgraph, wanted: list[Any]) -> dict[tf.Operation, frozen
 def _parts_of(tap: tf.Operation, found: Subgraph, fetched: set[str]) -> Iterator[Part]:
     ops = set(found.ops)
     waiting: list[tuple[tf.Tensor, Part]] = [
-        (draw.tensor, (draw.component,)) for draw in found.draws[tap]
+        (draw, (draw.value_index,)) for draw in found.draws[tap]
     ]
     seen = set()
     while waiting:

@@ -7,7 +7,7 @@ import tensorflow as tf
 from tf1_queues.diagnosis.activity import Activity, Plan
 from tf1_queues.diagnosis.errors import failure_of
 from tf1_queues.diagnosis.events import RunnerThread
-from tf1_queues.diagnosis.served import subgraph
+from tf1_queues.diagnosis.subgraph import subgraph
 from tf1_queues.diagnosis.wording import count
 from tf1_queues.findings import Finding
 from tf1_queues.places import place_of

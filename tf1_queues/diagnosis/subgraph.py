@@ -1,0 +1,31 @@
+"""The part of a graph that one call or runner step runs, back to the nearest taps."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Sequence
+from typing import NamedTuple
+
+import tensorflow as tf
+
+from tf1_queues.topology import CLOSE_OPS, ENQUEUE_OPS, TAP_OPS, ancestors
+
+
+class Subgraph(NamedTuple):
+    ops: list[tf.Operation]
+    draws: dict[tf.Operation, list[tf.Tensor]]  # Each tap, and those of its outputs that are used.
+
+    @property
+    def queue_ops(self) -> list[tf.Operation]:
+        writers = (op for op in self.ops if op.type in ENQUEUE_OPS or op.type in CLOSE_OPS)
+        return [*self.draws, *writers]
+
+
+def subgraph(wanted: Sequence[tf.Tensor | tf.Operation], fed: Collection[str] = ()) -> Subgraph:
+    found = ancestors(wanted, fed=fed, stop_at=lambda op: op.type in TAP_OPS)
+    ops = [op for op in found if op.type not in TAP_OPS]
+    taps = [op for op in found if op.type in TAP_OPS]
+    if not taps:
+        return Subgraph(ops, {})
+    used = {each.name for each in (*wanted, *(each for op in ops for each in op.inputs))}
+    used.difference_update(fed)
+    return Subgraph(ops, {tap: [each for each in tap.outputs if each.name in used] for tap in taps})
