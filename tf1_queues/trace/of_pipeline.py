@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -36,11 +37,37 @@ class _RecordedRun(GraphRun):
             outputs = build_queues(stage)
         super().__init__(graph, outputs, lambda session: self.check(), python_may_end=False)
         self._recorder = recorder
+        self._asked = threading.Semaphore(0)
+        self._delivered = 0
+        self._is_closing = False
+
+    def __next__(self) -> Any:
+        self.check()
+        self._asked.release()
+        batch = super().__next__()
+        if self._recorder.batches == self._delivered:  # It came after a limit, unrecorded.
+            raise _LimitReached
+        self._delivered += 1
+        return batch
+
+    def close(self) -> None:
+        self._is_closing = True
+        self._asked.release()
+        super().close()
 
     def check(self) -> None:
         self._recorder.check_time()
         if self._recorder.limit_reached:
             raise _LimitReached
+
+    def _fetch(self, fetch: Callable[[], Any]) -> None:
+        """Fetch no batch ahead, so that time spent in the call is time that the consumer waits."""
+
+        def when_asked() -> Any:
+            self._asked.acquire()
+            return None if self._is_closing else fetch()
+
+        super()._fetch(when_asked)
 
     def _start_threads(self) -> None:
         session = self._session
@@ -64,13 +91,9 @@ def trace_pipeline(
     run = _RecordedRun(stage, recorder)
     try:
         with suppress(_LimitReached), run:
-            for number, batch in enumerate(run, 1):
+            for batch in run:
                 if step:
                     step(batch)
-                # The run fetches one batch ahead, so the recorder may be one ahead of `step`.
-                recorder.check_time()
-                if recorder.batches <= number:
-                    run.check()
     except BaseException as error:
         failure = Finding("error", "failed", f"{type(error).__name__}: {error}")
         finding = error.finding if isinstance(error, PipelineError) else failure

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import sys
 import threading
+import time
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -106,11 +107,13 @@ class Tracing:
         if self._keep_running:
             _say(f"wrote {self._outputs[0]} after {recorder.limit_reached}; the program goes on")
             return
-        steps = [step for log in recorder.logs for step in log.steps]
-        stuck = self._refusals > 1 or any(s.end is None and s.plan.consumes for s in steps)
-        if not self._finished.wait(0 if stuck else _GRACE):
-            self._refusals += 1
-            self._announce(self._write("The program did not stop by itself, and was ended."))
+        deadline = time.monotonic() + _GRACE
+        while time.monotonic() < deadline and self._refusals <= 1 and not _is_stuck(recorder):
+            if self._finished.wait(_LOOK_SECONDS):
+                return
+        self._refusals += 1
+        self._announce(self._write("The program did not stop by itself, and was ended."))
+        if not self._finished.is_set():
             with suppress(OSError, ValueError):
                 sys.stdout.flush()
             os._exit(1)
@@ -145,6 +148,13 @@ class Tracing:
             limit = self._recorder.limit_reached
             _say(f"stopped the program after {limit}; --keep-running lets it finish")
         _say("wrote " + " and ".join(map(str, self._outputs)))
+
+
+def _is_stuck(recorder: Recorder) -> bool:
+    """Whether a call for a batch has lasted far longer than any before it."""
+    calls = [step for log in recorder.logs for step in log.steps if step.plan.consumes]
+    longest = max((call.end - call.start for call in calls if call.end is not None), default=0)
+    return any(call.end is None and recorder.clock() - call.start > 3 * longest for call in calls)
 
 
 def _say(message: str) -> None:

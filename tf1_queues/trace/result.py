@@ -9,6 +9,8 @@ from typing import Any
 
 from tf1_queues.atomic import replacing
 from tf1_queues.findings import Finding
+from tf1_queues.places import Place
+from tf1_queues.trace.cards import where
 from tf1_queues.trace.outputs import PICTURE, checked_path, write_page
 from tf1_queues.trace.page import render
 
@@ -28,7 +30,7 @@ class Trace:
                     "severity": f.severity,
                     "message": f.message[:2000],
                     "fix": f.fix,
-                    "place": f.place,
+                    "place": where(Place(f.file, f.line)) if f.line else f.place,
                 }
                 for f in list(problems)[:10]
             ],

@@ -45,7 +45,7 @@ def _draw_pipeline(panel: Any, pipeline: dict[str, Any], title: str) -> None:
     panel.text(0.04, 0.95, title, color=_MUTED, size=11)
     panel.text(0.04, 0.895, verdict["headline"], size=21, weight="bold")
     panel.text(0.04, 0.868, textwrap.fill(words, 135), size=11, va="top", linespacing=1.4)
-    _draw_diagram(panel.add_axes((0.04, 0.54, 0.92, 0.24)), pipeline["columns"], verdict["card"])
+    _draw_diagram(panel.add_axes((0.04, 0.55, 0.92, 0.21)), pipeline["columns"], verdict["card"])
     _draw_fill(panel.add_axes((0.075, 0.14, 0.39, 0.31)), pipeline)
     _draw_batches(panel.add_axes((0.54, 0.14, 0.28, 0.31)), pipeline)
     panel.text(0.04, 0.025, pipeline["shutdown"]["summary"].replace("`", ""), color=_MUTED)
@@ -70,9 +70,9 @@ def _draw_diagram(axes: Axes, columns: list[list[dict[str, Any]]], blamed: str) 
             axes.add_patch(box)
             title = card["title"]
             axes.text(x + 0.05, top - 0.07, title, weight="bold", size=12 * scale, va="top")
-            lines = [*card["facts"], card["place"]][: {1: 5, 2: 2}.get(len(column), 0)]
+            lines = [*card["facts"], card["place"]][: {1: 5, 2: 1}.get(len(column), 0)]
             facts = "\n".join(shorten(line, 24) for line in lines)
-            axes.text(x + 0.05, top - 0.23, facts, size=9 * scale, va="top", linespacing=1.45)
+            axes.text(x + 0.05, top - 0.26, facts, size=9 * scale, va="top", linespacing=1.35)
             if is_slow:
                 label = {"color": _ALERT, "weight": "bold", "size": 9, "ha": "center"}
                 axes.text(x + 0.44, 1.04, "BOTTLENECK", fontdict=label)
@@ -85,7 +85,7 @@ def _draw_fill(axes: Axes, pipeline: dict[str, Any]) -> None:
     sizes[-1] = sizes[-2]
     fill, line = COLOURS["queue"]
     axes.fill_between(times, sizes, step="post", color=fill)
-    axes.step(times, sizes, where="post", color=line, linewidth=1.2)
+    axes.step(times, sizes, where="post", color=line, linewidth=1.5, zorder=3)
     levels = [("capacity", queue["capacity"], "--"), ("min_after_dequeue", queue["floor"], ":")]
     for name, level, dashes in levels:
         if level:
@@ -95,6 +95,7 @@ def _draw_fill(axes: Axes, pipeline: dict[str, Any]) -> None:
     if queue["capacity"] or queue["floor"]:
         axes.legend(loc="upper right", ncols=2, frameon=False, fontsize=9, borderaxespad=0)
     axes.set(xlim=(0, span), ylim=(0, 1.2 * max(queue["capacity"], sizes.max(), 1)))
+    axes.spines["bottom"].set_position(("outward", 3))  # Or it would hide an empty queue's line.
     axes.set_xlabel("seconds")
     axes.set_title(f"{queue['title']}: how full", loc="left", weight="bold")
 
@@ -105,7 +106,7 @@ def _draw_batches(axes: Axes, pipeline: dict[str, Any]) -> None:
         axes.axis("off")
         axes.text(0, 0.5, "No batch was observed.", color=_MUTED)
         return
-    colouring = next((each for each in colourings if len(each["groups"]) > 1), colourings[0])
+    colouring = colourings[0]
     ends = np.cumsum([size for _, _, size in batches])
     shown = np.unique(np.linspace(0, len(batches) - 1, _MAX_BARS).round().astype(int))
     members = [colouring["of"][ends[n] - batches[n][2] : ends[n]] for n in shown]

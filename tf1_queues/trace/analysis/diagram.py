@@ -30,6 +30,8 @@ def columns_of(flow: Flow) -> list[list[Card]]:
         columns.append([_queue(flow, queue) for queue in queues])
     taps = [take.op for step in flow.calls[:1] for take in step.plan.takes]
     columns.append(_readers([tap for tap in taps if tap in flow.last.taps], None))
+    if flow.last in flow.sources and flow.calls:
+        columns.append([Card("work", "Decode", ["in the consumer's call"], key="work ")])
     columns.append([_program(flow)])
     return [_trimmed(column) for column in columns if column]
 
@@ -108,9 +110,8 @@ def _data(flow: Flow, source: Queue) -> Card:
 def _program(flow: Flow) -> Card:
     sizes = Counter(len(batch.examples) for batch in flow.batches if batch.examples)
     usual = sizes.most_common(1)[0][0] if sizes else None
-    facts = [f"{count(usual, 'example')} each"] if usual else []
-    title = "Single examples" if usual == 1 else "Batches"
-    card = Card("program", title, [*facts, f"{len(flow.batches):,} taken"], key="program")
+    facts = ["single examples" if usual == 1 else f"batches of {usual:,}"] if usual else []
+    card = Card("program", "Consumer", [*facts, f"{len(flow.batches):,} taken"], key="program")
     return card.at(flow.calls[0].plan.place) if flow.calls else card
 
 

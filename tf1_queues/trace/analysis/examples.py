@@ -45,6 +45,9 @@ def table_of(flow: Flow) -> dict[str, Any]:
         _by_range("epoch", [each.epoch for each in examples], "epoch", "12345678"),
         _by_range("arrival", arrival, "example", "12345678"),
     ]
+    # The first is shown first, so it should be one that tells the delivered examples apart.
+    delivered = len(examples) - len(flow.left)
+    colourings.sort(key=lambda each: len(set(each["of"][:delivered]) - {"?"}) < 2)
     return {
         "files": names,
         "unit": next((each.unit for each in examples if each.unit), ""),

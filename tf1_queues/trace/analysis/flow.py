@@ -151,7 +151,8 @@ class Flow:
     def left(self) -> list[Example]:
         """The examples that were queued and never delivered."""
         elements = (each for queue in self.buffers for each in self.run.lineage.left_in(queue.op))
-        return [example for each in elements for example in each] if self.is_fully_seen else []
+        examples = [example for each in elements for example in each] if self.is_fully_seen else []
+        return sorted(examples, key=lambda example: example.entered or 0)
 
     @cached_property
     def end(self) -> float:

@@ -46,6 +46,7 @@ class Lineage:
             for take, rows in zip(step.plan.takes, step.taken, strict=True):
                 self.takes[take.queue].append((step, take, rows))
         self._taken: dict[tuple[Step, Take], list[Element]] = {}
+        self._passes: Counter[Put] = Counter()
         self._left: dict[tf.Operation, list[Element]] = {}
 
     def taken(self, step: Step, take: Take) -> list[Element]:
@@ -114,7 +115,10 @@ class Lineage:
         """The elements of one enqueue, named after what the same call took."""
         parts = self.taken(step, put.made_from) if put.made_from else []
         examples = [example for part in parts for example in part]
-        if not examples:
+        if put.is_constant and put.many:
+            self._passes[put] += 1
+            made = [[Example(None, "row", row, self._passes[put])] for row in range(len(rows))]
+        elif not examples:
             made = [[Example(doubt="unseen" if put.made_from else "no-origin")]] * len(rows)
         elif not put.many or len(examples) == 1:
             made = [examples] * len(rows)

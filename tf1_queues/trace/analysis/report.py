@@ -80,6 +80,7 @@ def _mention_rivals(pipeline: dict[str, Any], pipelines: Iterable[dict[str, Any]
     for other in pipelines:
         starved = other["verdict"]["stage"] not in (None, "consumer")
         if starved and any(first < end < last for _, end, _ in other["batches"]):
+            pipeline["verdict"]["card"] = ""
             pipeline["verdict"]["headline"] = "This input keeps up with the program"
             pipeline["verdict"]["advice"] = [
                 f"Start with {other['name'].lower()}: the program spends its time waiting there."

@@ -16,29 +16,37 @@ def shutdown_of(flow: Flow, limit: str | None) -> dict[str, Any]:
     if limit and flow.run.log.closed_at is None:
         events.append((flow.end, f"The recording reached its limit of {limit}."))
     ran_out = any(step.error == "OutOfRangeError" for step in flow.calls)
-    left = count(len(flow.left), "example")
+    # An enqueue_many that was cut short has put in rows that nobody saw.
+    is_cut = any(
+        not step.succeeded and step.plan.puts[0].many for step in flow.run.fill_steps(flow.last)
+    )
+    unseen = int(flow.run.sizes(flow.last)[-1, 1]) if is_cut and flow.buffers == [flow.last] else 0
+    remaining = max(len(flow.left), unseen)
+    left = count(remaining, "example")
     closing = flow.run.closing(flow.last)
     data_ended = ran_out and not (closing and closing[1]) and not _failures(flow)
-    dropped = len(flow.left) if ran_out else 0
     if not flow.is_fully_seen:
         summary = "What left the queues could not be seen, so dropped examples cannot be counted."
-    elif not flow.left:
+    elif not remaining and limit and not closing:
+        summary = "The recording ended before any shutdown."
+    elif not remaining:
         summary = "Nothing was dropped: every example that was queued reached the program."
-        summary = summary if flow.batches else "No example was queued."
+        summary = summary if flow.batches else "No example reached the program."
     elif data_ended:
-        summary = (
-            f"{left} dropped: too few for a last batch. "
-            "`allow_smaller_final_batch=True` would deliver them."
-        )
+        holding = (each for each in flow.buffers if flow.run.lineage.left_in(each.op))
+        by_batcher = (
+            next(holding, flow.last).op in flow.run.log.sizes
+        )  # Batchers come with a size op.
+        fix = "allow_smaller_final_batch=True" if by_batcher else "dequeue_up_to"
+        summary = f"{left} dropped: too few for a last batch. `{fix}` keeps a short batch."
     elif ran_out:
         summary = f"{left} dropped when the queues were closed early."
     elif limit and not closing:
         summary = f"{left} still queued when the recording ended, before any shutdown."
     else:
-        summary = f"{left} read and never used: the program stopped with them still queued."
+        summary = f"{left} read and never used: the program stopped first."
     return {
         "summary": summary,
-        "dropped": dropped,
         "events": [[min(when, flow.end), text] for when, text in sorted(events)],
     }
 

@@ -8,6 +8,8 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
 
 import tensorflow as tf
 
@@ -30,29 +32,41 @@ _OPAQUE = (tf.variant, tf.resource)
 
 
 @dataclass(eq=False)
-class Take:
-    """A dequeue or a read. `values` is None if its result cannot be fetched."""
+class Move:
+    """An op that moves elements. `values` is None if they cannot be fetched."""
 
     op: tf.Operation
     queue: tf.Operation
     many: bool
-    from_source: bool
     values: list[tf.Tensor] | None
+
+    # These are asked for at every step, and TensorFlow is slow to answer.
+    @cached_property
+    def names(self) -> list[str]:
+        return [tensor.name for tensor in self.values or ()]
+
+    @cached_property
+    def is_padded(self) -> bool:
+        return bool(self.queue.type.startswith("Padding"))
+
+
+@dataclass(eq=False)
+class Take(Move):
+    """A dequeue or a read."""
+
+    from_source: bool
     file: tf.Tensor | None = None  # The name that the element leads `read_file` to.
 
 
 @dataclass(eq=False)
-class Put:
+class Put(Move):
     """An enqueue, which happens if each tensor of `conditions` has the value paired with it."""
 
-    op: tf.Operation
-    queue: tf.Operation
-    many: bool
-    values: list[tf.Tensor] | None
     conditions: list[tuple[tf.Tensor, bool]]
     into_source: bool = False
     made_from: Take | None = None
     keeps_order: bool = True
+    is_constant: bool = False  # Whether every call enqueues the same array.
 
 
 @dataclass(eq=False)
@@ -67,6 +81,18 @@ class Plan:
     op_micros: dict[str, list[int]] = field(default_factory=dict)
 
     @property
+    def moves(self) -> list[Move]:
+        return [*self.takes, *self.puts]
+
+    @cached_property
+    def fetched_names(self) -> list[str]:
+        return [tensor.name for tensor in self.fetched]
+
+    @cached_property
+    def fetched_outputs(self) -> list[Any]:
+        return [tensor._as_tf_output() for tensor in self.fetched]
+
+    @cached_property
     def consumes(self) -> bool:
         return (bool(self.takes) or self.has_unknown_queue) and not self.puts
 
@@ -92,7 +118,7 @@ def plan_call(wanted: Sequence[tf.Tensor | tf.Operation], fed: Collection[str]) 
                 take.file = op.inputs[0] if take.file is None else take.file
 
     plan = Plan([*takes.values()], puts, closes, caller_place(), len(takes) < len(taps))
-    watched = [tensor for move in (*plan.takes, *puts) for tensor in move.values or ()]  # type: ignore[attr-defined]
+    watched = [tensor for move in plan.moves for tensor in move.values or ()]
     watched += [tensor for put in puts for tensor, _ in put.conditions]
     watched += [take.file for take in plan.takes if take.file is not None]
     plan.fetched = [*{each.name: each for each in watched if each.name not in fed}.values()]
@@ -156,14 +182,21 @@ def _take(op: tf.Operation, queue: tf.Operation, fed: Collection[str]) -> Take:
     outputs = op.outputs[:1] if op.type in READ_OPS else op.outputs
     visible = all(_can_fetch(tensor) and tensor.name not in fed for tensor in outputs)
     many = kind_of(op) not in ("QueueDequeue", "ReaderRead")
-    return Take(op, queue, many, is_source(queue), _plain(outputs) if visible else None)
+    return Take(op, queue, many, _plain(outputs) if visible else None, is_source(queue))
 
 
 def _find_origin(put: Put, takes: dict[tf.Operation, Take], fed: Collection[str]) -> None:
     upstream = ancestors(put.values or [put.op], fed=fed)
     put.into_source = is_source(put.queue)
     put.made_from = next((takes[op] for op in upstream if op in takes), None)
+    put.is_constant = not any(_varies(op) for op in upstream)
     put.keeps_order = not any(op.type in _MAY_REORDER for op in upstream)
+
+
+def _varies(op: tf.Operation) -> bool:
+    if op.type == "CountUpTo" or (op.type == "VariableV2" and op.name.endswith("/epochs")):
+        return False  # The counter of `limit_epochs`, which only ends the data.
+    return bool(op.op_def.is_stateful or op.type.startswith("Placeholder"))
 
 
 def _outside_cond(tensor: tf.Tensor, conditions: dict[str, tuple[tf.Tensor, bool]]) -> tf.Tensor:

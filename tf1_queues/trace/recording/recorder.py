@@ -19,7 +19,7 @@ from tf1_queues.trace.wording import count
 
 Function = Callable[..., Any]
 
-_SHORTEST_PAUSE = 0.001
+_SHORTEST_PAUSE = 0.002
 _LOOKS_A_RUN = 2000
 
 
@@ -61,7 +61,7 @@ class Recorder:
         plan = self._plan(log, session, wanted, [*fed])
         if plan is None or (step := self._begin(log, plan)) is None:
             return run(session, options, feeds, fetches, targets, metadata)
-        more = [*fetches, *(tensor._as_tf_output() for tensor in plan.fetched)]
+        more = [*fetches, *plan.fetched_outputs]
 
         def call() -> Any:
             if options or metadata or not timing.is_due(plan):
@@ -79,10 +79,10 @@ class Recorder:
         wanted = [*options.fetch, *options.target, *sources]
         plan = self._plan(log, session, wanted, [*options.feed, *replaced])
         plain: Function = make(session, options)
-        if plan is None or plan.puts and replaced:
+        if plan is None or (plan.puts and replaced):
             return plain
         wider = type(options).FromString(options.SerializeToString())
-        wider.fetch.extend(tensor.name for tensor in plan.fetched)
+        wider.fetch.extend(plan.fetched_names)
         watched = make(session, wider)
 
         def run(*args: Any, **kwargs: Any) -> Any:
@@ -145,8 +145,7 @@ class Recorder:
             self._calls += 1
             self.batches += plan.consumes
             plan.calls += 1
-            thread = threading.current_thread()
-            step = Step(plan, f"{thread.name} {thread.ident}", self.clock())
+            step = Step(plan, threading.current_thread(), self.clock())
             log.steps.append(step)
         self._note_activity(step.start)
         return step
@@ -172,7 +171,7 @@ class Recorder:
             raise
         end = self.clock()
         try:
-            values.update(zip((each.name for each in plan.fetched), results[asked:], strict=True))
+            values.update(zip(plan.fetched_names, results[asked:], strict=True))
             step.taken = [rows_taken(take, values) for take in plan.takes]
             step.given = [rows_given(put, values) for put in plan.puts]
         except Exception:  # A fault of ours must not cost the program its batch.

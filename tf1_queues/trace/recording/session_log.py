@@ -35,8 +35,8 @@ class SessionLog:
                 self._plans.clear()
             if key not in self._plans:
                 plan = plan_call([self.graph.as_graph_element(name) for name in wanted], set(fed))
-                for move in (*plan.takes, *plan.puts) if plan else ():
-                    self._add_gauge(session, move.queue)  # type: ignore[attr-defined]
+                for move in plan.moves if plan else ():
+                    self._add_gauge(session, move.queue)
                 self._plans[key] = plan
             return self._plans[key]
 

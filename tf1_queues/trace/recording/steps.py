@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from tf1_queues.trace.limits import MAX_EXAMPLES
-from tf1_queues.trace.recording.plans import Plan, Put, Take
+from tf1_queues.trace.recording.plans import Move, Plan, Put, Take
 
 # One entry for each element moved; None if they could not be seen.
 Rows = list[Any] | None
@@ -18,7 +19,7 @@ Rows = list[Any] | None
 @dataclass(eq=False, slots=True)
 class Step:
     plan: Plan
-    thread: str
+    thread: threading.Thread
     start: float
     end: float | None = None
     error: str | None = None  # The name of its class.
@@ -34,7 +35,7 @@ def rows_taken(take: Take, values: Mapping[str, Any]) -> Rows:
     """Digests; or from a source, each key or row number with the file that it led to."""
     if take.values is None:
         return None
-    arrays = [values[tensor.name] for tensor in take.values]
+    arrays = [values[name] for name in take.names]
     if not take.from_source:
         return _digests(arrays, take)
     file = None if take.file is None else np.asarray(values[take.file.name]).item()
@@ -47,16 +48,16 @@ def rows_given(put: Put, values: Mapping[str, Any]) -> Rows:
         return None
     if any(bool(values[tensor.name]) != wanted for tensor, wanted in put.conditions):
         return []
-    arrays = [values[tensor.name] for tensor in put.values]
+    arrays = [values[name] for name in put.names]
     return _names(arrays[0]) if put.into_source else _digests(arrays, put)
 
 
 def _names(array: Any) -> list[Any]:
-    return [array] if isinstance(array, bytes) else list(np.ravel(array).tolist())
+    return [array] if isinstance(array, bytes) else list(np.asarray(array).ravel().tolist())
 
 
-def _digests(arrays: list[Any], move: Take | Put) -> list[int]:
-    padded = move.queue.type.startswith("Padding")
+def _digests(arrays: list[Any], move: Move) -> list[int]:
+    padded = move.is_padded
     rows = zip(*(array[:MAX_EXAMPLES] for array in arrays), strict=True) if move.many else [arrays]
     return [hash(tuple(_content(value, padded) for value in row)) for row in rows]
 

@@ -34,6 +34,7 @@ function showBatchRows(recording, current, choose) {
   const page = `${first} ${recording.colouring.name} ${recording.pipeline.name}`;
   if (box.dataset.page !== page) {
     box.dataset.page = page;
+    box.classList.toggle("narrow", recording.batches[0].members.length <= 18);
     box.replaceChildren(...recording.batches.slice(first, first + ROWS).map(({ members }, n) => {
       const looks = members.slice(0, MAX_CELLS).map((example) => recording.look(example));
       const row = el("button", {}, el("span", { class: "name" }, `Batch ${number(first + n + 1)}`),

@@ -5,14 +5,15 @@ const lookOf = (record) => ({ ...CLASS_LOOKS[classOf(record)], title: `record ${
 
 function showCode({ capacity, floor, threads, batchSize, keepLast }) {
   setText(byId("recipe"), `_, record = reader.read(filename_queue)
-image = decode(record)  # shape [28, 28]
+image = decode(record)  # [28, 28]
 images = tf.train.shuffle_batch(
-    [image], batch_size=${batchSize}, num_threads=${threads},
-    capacity=${capacity}, min_after_dequeue=${floor}${keepLast ? ",\n    allow_smaller_final_batch=True" : ""})
-# shape [${keepLast ? "None" : batchSize}, 28, 28]`);
-  setText(byId("dataset"), `names = tf.data.Dataset.from_tensor_slices(files)
+    [image], batch_size=${batchSize},
+    capacity=${capacity}, min_after_dequeue=${floor},
+    num_threads=${threads}${keepLast ? ",\n    allow_smaller_final_batch=True" : ""})  # [${keepLast ? "None" : batchSize}, 28, 28]`);
+  setText(byId("dataset"), `Dataset = tf.data.Dataset
 dataset = (
-    names.repeat(num_epochs)
+    Dataset.from_tensor_slices(files)
+    .repeat(num_epochs)
     .flat_map(tf.data.TFRecordDataset)
     .map(decode, num_parallel_calls=${threads})
     .shuffle(${capacity})
@@ -43,9 +44,9 @@ function showMixing(run, settings) {
   const compared = (capacity) => simulate({ capacity, floor: capacity - 1, threads: 2, batchSize: 12, speed: 0.5 });
   const panels = [["A queue of 10", compared(10)], ["A queue of 200", compared(200)], [`Your queue of ${settings.capacity}`, run]];
   byId("mixing").replaceChildren(...panels.map(([title, each]) => {
-    const { classes, distance } = mixingOf(each);
+    const { classes } = mixingOf(each);
     return el("div", {}, el("h3", {}, title),
-      el("p", { class: "quiet" }, `${classes.toFixed(1)} classes a batch. Examples move ${distance.toFixed(0)} places on average.`),
+      el("p", { class: "quiet" }, `${classes.toFixed(1)} classes a batch, on average`),
       el("div", { class: "columns", "aria-hidden": true }, each.batches.map((batch) => cellsOf(batch.members.map(lookOf)))));
   }));
 }

@@ -50,7 +50,7 @@ function showMoment(time) {
   byId("story").dataset.text = story;
   showInput(moment, time);
 
-  const note = moment.isClosed ? " · closed" : floor ? ` · underlined: the ${floor} places that must stay filled` : "";
+  const note = moment.isClosed ? " · closed" : floor ? ` · underlined: min_after_dequeue ${floor}` : "";
   setText(byId("queue-status"), `${moment.queued.length} of ${capacity}${note}`);
   byId("queue-cells").className = `cells ${capacity > 120 ? "small" : capacity <= 70 ? "large" : ""}`;
   paintCells(byId("queue-cells"), moment.queued.map(lookOf), capacity, moment.isClosed ? 0 : floor);
@@ -61,6 +61,7 @@ function showMoment(time) {
     moment.awaited ? `${members.length} of ${batchSize} · the consumer waits` : "The consumer trains on it");
   paintCells(byId("out-cells"), members.map(lookOf), batchSize);
   movePlayhead(time);
+  byId("fill").classList.toggle("unstarted", !started);
 }
 
 function showInput({ read, hands }, time) {
@@ -98,7 +99,7 @@ function update(moved) {
     else byId("floor").value = value("capacity") - 1;
   }
   for (const id of Object.keys(DEFAULTS)) {
-    setText(byId(id).parentNode.querySelector("output"), byId(id).value + (id === "pace" ? " batches/s" : ""));
+    setText(byId(id).parentNode.querySelector("output"), byId(id).value + (id === "pace" ? "/s" : ""));
   }
   const [capacity, floor, threads, batchSize, speed] = Object.keys(DEFAULTS).map(value);
   settings = { capacity, floor, threads, batchSize, speed, keepLast: byId("keepLast").checked };

@@ -5,13 +5,16 @@ const tableOf = (heads, rows) => el("table", {},
   el("tr", {}, heads.map((head) => el("th", { scope: "col" }, head))),
   rows.map((row) => el("tr", {}, row.map((value) => el("td", {}, value)))));
 
+// A long name may wrap between its words.
+const breakable = (name) => name.split(/(?=[A-Z][a-z]|[_.][a-z])/).flatMap((part) => [part, el("wbr")]);
+
 function showProblems(problems) {
-  byId("problems").replaceChildren(...problems.map(({ severity, message, fix, place }) =>
-    el("section", { class: "panel problem" },
-      el("h2", {}, severity[0].toUpperCase() + severity.slice(1)),
-      place && el("p", { class: "quiet" }, place),
+  for (const { severity, message, fix, place } of problems) {
+    byId(severity === "error" ? "errors" : "warnings").append(el("section", { class: "panel problem" },
+      el("h2", {}, severity[0].toUpperCase() + severity.slice(1), place && ` at ${place}`),
       el("p", {}, message),
-      fix && el("p", {}, el("strong", {}, "Fix: "), fix))));
+      fix && el("p", {}, el("strong", {}, "Fix: "), fix)));
+  }
 }
 
 function showOverview({ verdict, columns }) {
@@ -28,12 +31,12 @@ function showOverview({ verdict, columns }) {
     return el("div", { class: `card ${card.kind}${isBlamed ? " blamed" : ""}` },
       isBlamed && el("span", { class: "flag" }, "Bottleneck"),
       el("h3", {}, card.title),
-      card.facts.map((fact) => el("span", { class: "fact" }, fact)),
+      card.facts.map((fact) => el("span", { class: "fact" }, breakable(fact))),
       card.place && el("code", { class: "place", title: card.code }, card.place));
   };
   const diagram = byId("diagram");
   diagram.classList.toggle("long", columns.length > 7);
-  diagram.replaceChildren(...columns.map((column) => el("li", { class: "column" }, column.map(cardOf))));
+  diagram.replaceChildren(...columns.map((column) => el("li", { class: `column of-${column[0].kind}` }, column.map(cardOf))));
 
   const lines = columns.flat().filter((card) => card.code);
   byId("source-lines")?.remove();

@@ -19,8 +19,14 @@ class Recording {
     });
     this.left = range(this.entered.length - first).map((n) => first + n);
     this.arrivals = range(this.entered.length).sort((a, b) => this.entered[a] - this.entered[b]);
-    const { colourings } = this.examples;
-    this.colouring = colourings.find((each) => each.groups.length > 1) ?? colourings[0];
+    this.colouring = this.examples.colourings[0];
+    // The most examples that were on their way at once.
+    this.peak = this.batches.reduce((most, { end, members }) =>
+      Math.max(most, this.arrivedBy(end) - (members[0] ?? 0)), this.left.length);
+  }
+
+  arrivedBy(time) {
+    return countUpTo(this.arrivals, time, (example) => this.entered[example]);
   }
 
   groups() {
@@ -47,7 +53,7 @@ class Recording {
   // Where the examples were at `time`. Those of the batch in hand have left the queue.
   at(time) {
     const done = countUpTo(this.batches, time, (batch) => batch.end);
-    const arrived = countUpTo(this.arrivals, time, (example) => this.entered[example]);
+    const arrived = this.arrivedBy(time);
     const delivered = this.batches.slice(0, done).reduce((sum, batch) => sum + batch.members.length, 0);
     const undelivered = this.arrivals.slice(0, arrived).filter((example) => example >= delivered);
     const queue = this.queues.at(-1);

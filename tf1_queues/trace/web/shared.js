@@ -28,7 +28,7 @@ function setText(node, text) {
 
 // A time, with as many digits as suit a run of length `span`.
 function clock(seconds, span) {
-  return span < 2 ? `${(seconds * 1000).toFixed(span < 0.05 ? 1 : 0)} ms` : `${seconds.toFixed(span < 20 ? 2 : 1)} s`;
+  return span < 1 ? `${(seconds * 1000).toFixed(span < 0.05 ? 1 : 0)} ms` : `${seconds.toFixed(span < 20 ? 2 : 1)} s`;
 }
 
 // How many of the sorted `items` have a key of at most `limit`.
@@ -134,7 +134,9 @@ function drawFill(box, { sizes, capacity, floor, closed }, span) {
     floor > 0 && [line("level floor", left, y(floor), right, y(floor)),
       text(`min_after_dequeue ${number(floor)}`, left + 4, y(floor) + (isNear ? 13 : -5), "start", "level-name")],
     hasClosed && [line("axis", x(closed), 14, x(closed), bottom),
-      text("closed", clamp(x(closed), left + 130, right - 18), 11, "middle", "level-name")].slice(0, x(closed) < left + 110 ? 0 : 2),
+      x(closed) < left + 130 // Near the start, the capacity's label has that place.
+        ? text("closed", +x(closed) + 4, bottom - 36, "start", "level-name")
+        : text("closed", Math.min(x(closed), right - 18), 11, "middle", "level-name")],
     playhead));
   return (time) => ["x1", "x2"].forEach((end) => playhead.setAttribute(end, x(time)));
 }

@@ -23,18 +23,18 @@ function showQueue({ queued, floor, isClosed }) {
   const capacity = isChain ? 0 : queue.capacity;
   // A thread reports its enqueue a moment late, so the count can stray past the capacity.
   const held = capacity ? queued.slice(0, capacity) : queued;
-  const room = capacity || Math.max(held.length, 1), each = Math.ceil(room / MAX_CELLS);
+  const room = capacity || Math.max(recording.peak, 1), each = Math.ceil(room / MAX_CELLS);
   const state = isClosed ? "closed" : held.length === capacity && capacity ? "full, so the threads wait" : "";
   setText(byId("queue-title"), isChain ? `Waiting in ${recording.pipeline.buffers} queues` : queue.title);
   setText(byId("queue-status"), [
     capacity ? `${number(held.length)} of ${number(capacity)}` : count(held.length, "example"),
     state,
-    floor > 0 && `underlined: the ${number(floor)} places that must stay filled`,
-    each > 1 && `a square stands for ${each}`,
+    floor > 0 && !isChain && `underlined: min_after_dequeue ${number(floor)}`,
+    each > 1 && `${each} to a square`,
   ].filter(Boolean).join(" · "));
   const box = byId("queue-cells");
-  box.className = isChain ? "cells small" : sizeFor(room / each);
-  paintCells(box, looksOf(held.filter((_, n) => n % each === 0)), Math.ceil(room / each), floor / each);
+  box.className = sizeFor(room / each);
+  paintCells(box, looksOf(held.filter((_, n) => n % each === 0)), Math.ceil(room / each), isChain ? 0 : floor / each);
 }
 
 function showOutput({ done, awaited, inHand }) {
@@ -43,7 +43,7 @@ function showOutput({ done, awaited, inHand }) {
   const isShort = members.length < size;
   setText(byId("out-title"), batch ? `Out: batch ${number(done + (awaited ? 1 : 0))}` : "Out: no batch yet");
   setText(byId("out-status"), !batch ? "" :
-    isShort ? `${members.length} of ${number(size)} · the program waits for the rest` : `${count(size, "example")} · with the program`);
+    isShort ? `${members.length} of ${number(size)} · the consumer waits` : `${count(size, "example")} · delivered`);
   byId("out-cells").className = sizeFor(size * 1.5);
   paintCells(byId("out-cells"), looksOf(members.slice(0, MAX_CELLS)), Math.min(size, MAX_CELLS));
 }
@@ -83,8 +83,8 @@ function choosePipeline(n) {
   byId("queue-pane").hidden = !pipeline.buffers;
   byId("notes").replaceChildren(...[...notes, ...(batches.length ? [] : ["No batch was delivered."])].map((note) => el("p", {}, note)));
   setText(byId("how"), pipeline.buffers
-    ? "Threads put examples in, again and again. The queue collects them, and the program takes them out a batch at a time."
-    : "There is no example queue: each record goes straight from the reader to the program.");
+    ? "Threads put examples in, again and again. The queue collects them, and the consumer, your training loop, takes them out a batch at a time."
+    : "There is no example queue: each record goes straight from the reader to the consumer.");
   player.pause();
   const middle = batches[Math.floor(batches.length / 3)];
   Object.assign(player, { span, rate: span / REPLAY_SECONDS, time: middle ? middle.start * 0.4 + middle.end * 0.6 : span });

@@ -1,0 +1,102 @@
+"""Tells reading from decoding by the time their ops took, and says what to change."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from statistics import median
+
+import tensorflow as tf
+
+from tf1_queues.places import place_of
+from tf1_queues.topology import READ_OPS, Queue, kind_of
+from tf1_queues.trace.analysis.diagram import is_fed_by_python, op_name
+from tf1_queues.trace.analysis.flow import Flow
+from tf1_queues.trace.analysis.verdict import Verdict
+from tf1_queues.trace.recording.plans import PYTHON_OPS
+from tf1_queues.trace.recording.steps import Step
+from tf1_queues.trace.wording import count, duration
+
+# Below this, the session call that moves a record costs about as much as its ops.
+_CHEAP_SECONDS = 0.0005
+_PORT = "Move to tf.data with `tf1-migrate run`, which decodes a batch at a time where it can."
+
+
+class Costs:
+    """The median time of each op in the timed calls among `steps`."""
+
+    def __init__(self, flow: Flow, steps: list[Step]) -> None:
+        self._micros: dict[str, list[int]] = defaultdict(list)
+        for plan in {step.plan for step in steps}:
+            for name, measured in list(plan.op_micros.items()):
+                self._micros[name] += measured
+        self._seconds = {
+            op: median(self._micros[op.name]) / 1e6
+            for op in flow.run.log.graph.get_operations()
+            # The time of a queue op is time spent waiting.
+            if op.name in self._micros and "Queue" not in op.type and op.type != "Const"
+        }
+        self.reads_singly = any(kind_of(op) == "ReaderRead" for op in self._seconds)
+        reads = [op for op in self._seconds if op.type in READ_OPS | {"ReadFile"}]
+        others = [op for op in self._seconds if op not in reads]
+        self.read, self.decode = (sum(self._seconds[op] for op in ops) for ops in (reads, others))
+        blamed = reads if self.read > self.decode else others
+        self.slowest: tf.Operation | None = max(blamed, key=self._seconds.__getitem__, default=None)
+
+    @property
+    def are_small(self) -> bool:
+        return bool(self._seconds) and self.read + self.decode < _CHEAP_SECONDS
+
+    def verdict(self, queue_name: str) -> Verdict:
+        stage, doing = ("read", "reading") if self.read > self.decode else ("decode", "decoding")
+        verdict = Verdict(stage, f"Input-starved: {doing} is the bottleneck")
+        is_reader = self.slowest is not None and self.slowest.type in READ_OPS
+        verdict.card = f"{'read' if is_reader else 'work'} {queue_name}"
+        if self.slowest is None:
+            return verdict
+        reading = f"{duration(self.read)} reading and " if self.read else ""
+        spent = f"One step spends {reading}{duration(self.decode)} decoding."
+        if self.are_small:
+            rest = "That is little: most of the cost is the session call, and recording adds to it."
+            verdict.evidence.append(f"{spent} {rest}")
+            return verdict.at(place_of(self.slowest))
+        verdict.evidence.append(
+            f"{spent} The slowest op is "
+            f"{op_name(self.slowest)}, at {duration(self._seconds[self.slowest])} "
+            f"(median of {count(len(self._micros[self.slowest.name]), 'timed step')})."
+        )
+        return verdict.at(place_of(self.slowest))
+
+
+def blame_filler(flow: Flow, queue: Queue) -> Verdict:
+    """The verdict on a queue that is filled too slowly, though its own input is there."""
+    steps = flow.run.fill_steps(queue)
+    if is_fed_by_python(flow, queue) and steps:
+        verdict = Verdict("feeder", "Input-starved: the Python feeder is the bottleneck")
+        verdict.card = f"work {queue.name}"
+        verdict.advice = ["Prepare examples faster, or feed several at once with `enqueue_many`."]
+        return verdict.at(steps[0].plan.place)
+    costs = Costs(flow, steps)
+    verdict = costs.verdict(queue.name)
+    verdict.advice = _advice(costs, flow.run.threads(queue))
+    return verdict if verdict.place else verdict.at(queue.place)
+
+
+def _advice(costs: Costs, threads: int) -> list[str]:
+    slowest = "" if costs.slowest is None else costs.slowest.type
+    more_threads = f"Raise `num_threads`, now {threads}"
+    if costs.are_small:
+        how = "`read_up_to` and " if costs.reads_singly else ""
+        return [f"Move more records in each step, with {how}`enqueue_many=True`.", _PORT]
+    if slowest in READ_OPS:
+        return [
+            "Read several files at once with `shuffle_batch_join` or `batch_join`, or use faster "
+            "storage. Threads that share one reader take turns at it.",
+            _PORT,
+        ]
+    if slowest in PYTHON_OPS:
+        return [
+            f"{more_threads}, if the Python function mostly waits or calls native code.",
+            "Pure Python runs on one core at a time: rewrite it with TensorFlow ops, or do its "
+            "work once and store the result.",
+        ]
+    return [f"{more_threads}, if there are cores to spare.", _PORT]
