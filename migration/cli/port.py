@@ -40,9 +40,14 @@ def port(
         sys.stdout.buffer.write(diff_of(plan))
         sys.stdout.flush()
     left = [pipeline.finding() for pipeline in plan.pipelines if pipeline.reason]
-    remarks = [obstacle.finding for obstacle in plan.obstacles if needs_attention(obstacle)]
+    # What port has dealt with is mentioned once for each file.
+    remarks = {
+        (o.finding.file, o.finding.code) if o.fixed_by_port else o.finding: o.finding
+        for o in reversed(plan.obstacles)
+        if needs_attention(o)
+    }
     unfixed = [o for o in plan.obstacles if not o.fixed_by_port and o.finding.severity == "error"]
-    for finding in [*plan.notes, *remarks, *left, *plan.unreadable]:
+    for finding in [*plan.notes, *reversed(remarks.values()), *left, *plan.unreadable]:
         print(finding, file=sys.stderr)
     summary = [
         f"{len(plan.pipelines) - len(left)} of {counted(len(plan.pipelines), 'pipeline')} ported",

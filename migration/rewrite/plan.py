@@ -109,7 +109,7 @@ def make_plan(
 
 
 def needs_attention(obstacle: Obstacle) -> bool:
-    return not obstacle.fixed_by_port or "tf1_queues" in obstacle.finding.fix
+    return not obstacle.fixed_by_port or obstacle.finding.code == "needs-tf1-queues"
 
 
 def _context(paths: list[Path], ported: dict[Path, str]) -> dict[Path, str]:
@@ -175,7 +175,7 @@ def _matching_line(text: str, line: int, other: str) -> int:
 
 def diff_of(plan: Plan) -> bytes:
     """A patch that `git apply` and `patch -p1` accept, in the files' own encodings."""
-    lines = []
+    lines: list[bytes] = []
     for path, data in plan.changed.items():
         old, new = (_split(version) for version in (plan.files[path].data, data))
         name = plan.shown[path].as_posix().lstrip("/").encode(errors="surrogateescape")

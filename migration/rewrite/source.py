@@ -3,6 +3,8 @@
 Rewriting splices text at the positions of nodes, so whatever is not edited stays byte for byte.
 """
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 import io
 import re
@@ -74,7 +76,7 @@ class Source:
         found = defaultdict(list)
         for node in self.nodes:
             if isinstance(node, ast.Name | ast.Attribute | ast.alias):
-                found[last_name(node) or node.name].append(node)  # type: ignore[union-attr]
+                found[last_name(node) or node.name].append(node)
         return found
 
     @cached_property

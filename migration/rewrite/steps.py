@@ -7,6 +7,8 @@ that feed it, and the statements between them become a function for `Dataset.map
 that remain become iterators. Each step is a small edit of the text, which is then read afresh.
 """
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 import builtins
 import re
@@ -23,7 +25,6 @@ from migration.rewrite.analysis.vocabulary import (
     PRODUCERS,
     READERS,
     api_of,
-    effect_of,
 )
 from migration.rewrite.job import Job
 from migration.rewrite.pipelines import Site, tag_pipelines
@@ -40,8 +41,8 @@ from migration.rewrite.rules import (
     queues,
     readers,
     room,
-    summaries,
     shared_queues,
+    summaries,
     unbatched,
 )
 from migration.rewrite.source import SITE_TAG, Source
@@ -106,13 +107,8 @@ def _attempt(job: Job, sites: list[Site]) -> Declined | None:
     ) as error:
         # Whatever shape of code the rules did not foresee, the user's program must stay whole.
         project.restore(before)
-        if _RAISE:
-            raise
         return Declined(first[0], f"its shape is one that port cannot rewrite ({error!r})")
     return None
-
-
-_RAISE = False
 
 
 def _rewrite(job: Job) -> None:
@@ -214,7 +210,7 @@ def _check_result(project: Project, source: Source, original: Source) -> None:
 
 
 def _is_hidden(name: Node) -> bool:
-    is_called = isinstance(name, ast.Name) and getattr(name.parent, "func", None) is name  # type: ignore[attr-defined]
+    is_called = isinstance(name, ast.Name) and getattr(name.parent, "func", None) is name
     return is_called and any(not isinstance(each, ast.alias) for each in bindings_of(name))
 
 

@@ -1,5 +1,7 @@
 """Small questions about one syntax tree. Every node has the attributes `parent` and `source`."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 from collections.abc import Iterator
 from typing import Any
@@ -9,7 +11,8 @@ COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 LOOPS = (ast.For, ast.AsyncFor, ast.While)
 SEQUENCES = (ast.List, ast.Tuple)
 
-# Nodes carry attributes that the ast module does not declare.
+# Nodes carry attributes that the ast module does not declare. isinstance narrows that knowledge
+# away, which is why modules here turn off the two attribute checks of mypy.
 Node = Any
 
 

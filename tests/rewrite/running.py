@@ -13,12 +13,9 @@ from pathlib import Path
 TIME_LIMIT = 120
 
 
-def run_scripts(scripts, *, with_old_names=()):
-    """Return each script's stdout, with a last line that says how it ended if it failed.
-
-    Those in `with_old_names` are TF1 source, and get compat.v1 for `import tensorflow`.
-    """
-    jobs = [(str(script), script in with_old_names) for script in scripts]
+def run_scripts(scripts):
+    """Return each script's stdout, with a last line that says how it ended if it failed."""
+    jobs = [str(script) for script in scripts]
     subprocess.run(
         [sys.executable, __file__],
         input=json.dumps(jobs),
@@ -30,24 +27,18 @@ def run_scripts(scripts, *, with_old_names=()):
     return {script: Path(f"{script}.out").read_text() for script in scripts}
 
 
-def _run_one(script, is_old):
-    import tensorflow.compat.v1 as tf
-
+def _run_one(script):
     signal.alarm(TIME_LIMIT)
     os.chdir(Path(script).parent)
     sys.path[0], sys.argv = os.getcwd(), [script]
-    if is_old:
-        tf.disable_v2_behavior()
-        sys.modules["tensorflow"] = tf
-    else:
-        start = threading.Thread.start
+    start = threading.Thread.start
 
-        def start_and_tell(thread):
-            if thread.name.startswith("QueueRunnerThread"):
-                print("A QUEUE RUNNER STARTED")
-            start(thread)
+    def start_and_tell(thread):
+        if thread.name.startswith("QueueRunnerThread"):
+            print("A QUEUE RUNNER STARTED")
+        start(thread)
 
-        threading.Thread.start = start_and_tell
+    threading.Thread.start = start_and_tell
     with open(f"{script}.out", "w", buffering=1) as sys.stdout:
         try:
             runpy.run_path(script, run_name="__main__")
@@ -62,10 +53,10 @@ def _main():
     jobs = json.load(sys.stdin)
     import tensorflow.compat.v1  # noqa: F401
 
-    for script, is_old in jobs:
+    for script in jobs:
         child = os.fork()
         if child == 0:
-            _run_one(script, is_old)
+            _run_one(script)
             os._exit(0)
         if os.waitpid(child, 0)[1]:
             with open(f"{script}.out", "a") as output:

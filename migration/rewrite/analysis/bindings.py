@@ -5,6 +5,8 @@ stored name or attribute, a parameter, an import, a def or a class. Changing a v
 (`x[0] = y`, `x.append(y)`) adds a binding without hiding earlier ones; its node is the `x`.
 """
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 from collections import defaultdict
 
@@ -15,8 +17,8 @@ from migration.rewrite.syntax import (
     Node,
     ancestors,
     method_call,
-    position,
     parameters_of,
+    position,
     scope_of,
     self_of,
 )
@@ -55,7 +57,9 @@ class Flow:
 
     def _block(self, block: list[Node], state: State) -> State:
         for statement in block:
-            state = self._statement(statement, state)
+            after = self._statement(statement, state)
+            # Code after a `return` or `raise` never runs, but its queues should still be found.
+            state = after if after or statement is block[-1] else state
         return state
 
     def _statement(self, node: Node, state: State) -> State:
@@ -119,7 +123,7 @@ class Flow:
             return
         if isinstance(node, ast.Assign | ast.AnnAssign | ast.NamedExpr):
             self._visit(node.value, state)
-            for target in getattr(node, "targets", None) or [node.target]:  # type: ignore[union-attr]
+            for target in getattr(node, "targets", None) or [node.target]:
                 self._visit(target, state)
                 if isinstance(target, ast.Name) and isinstance(node.value, ast.List | ast.Dict):
                     self._containers.add(target.id)

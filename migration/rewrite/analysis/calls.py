@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterable
 
 from migration.rewrite.analysis.members import classes_of, members_of
+from migration.rewrite.analysis.memory import remembered
 from migration.rewrite.analysis.uses import destinations, reads_of
 from migration.rewrite.analysis.values import origins
-from migration.rewrite.analysis.memory import remembered
 from migration.rewrite.project import Project
 from migration.rewrite.syntax import (
     FUNCTIONS,

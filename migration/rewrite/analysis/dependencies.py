@@ -1,11 +1,14 @@
 """What a tensor is computed from, and what a piece of code calls."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 from collections.abc import Iterable, Iterator
 
 from migration.rewrite.analysis.bindings import is_in_place, variable_of
 from migration.rewrite.analysis.calls import arguments_for, arguments_in, callees
 from migration.rewrite.analysis.members import stores_of
+from migration.rewrite.analysis.memory import cached
 from migration.rewrite.analysis.values import definitions, imported, origins
 from migration.rewrite.analysis.vocabulary import (
     BATCHERS,
@@ -17,7 +20,6 @@ from migration.rewrite.analysis.vocabulary import (
     effect_of,
 )
 from migration.rewrite.markers import is_element
-from migration.rewrite.analysis.memory import cached
 from migration.rewrite.project import Project
 from migration.rewrite.syntax import (
     FUNCTIONS,
@@ -56,7 +58,7 @@ def is_draw(project: Project, call: Node) -> bool:
     if method.startswith("dequeue"):
         return not callees(project, call)
     if method in ("read", "read_up_to") and (call.args or call.keywords):
-        parts = [call.func.value, *call.args[:1], *(k.value for k in call.keywords)]  # type: ignore[attr-defined]
+        parts = [call.func.value, *call.args[:1], *(k.value for k in call.keywords)]
         stages = {*READERS, *PRODUCERS, *QUEUES}
         known = (constructs_of(project, s) for part in parts for s in stages_of(project, part))
         return not callees(project, call) and any(each & stages for each in known)
@@ -98,7 +100,7 @@ def inputs_of(project: Project, start: Node) -> Iterable[Node]:
     The search stops at draws, at variables and at values fetched from a session.
     """
     pending: list[tuple[Node, Context, int | None]] = [(start, (), None)]
-    seen = set()
+    seen: set[object] = set()
     while pending:
         node, context, index = pending.pop()
         # Forgetting which calls led here finds too much, never too little.
@@ -112,7 +114,7 @@ def inputs_of(project: Project, start: Node) -> Iterable[Node]:
         elif isinstance(node, ast.arg) and not arguments_for(project, node):
             named = self_of(scope_of(node)) is not node and isinstance(
                 node.parent.parent, FUNCTIONS
-            )  # type: ignore[attr-defined]
+            )
             yield from [node] if named and not context else []
         pending += _steps_back(project, node, context, index)
 
@@ -131,9 +133,9 @@ def _steps_back(
         for binding in found:
             yield from _from_binding(project, binding, _context_at(binding, context))
         if not is_name and not any(not is_in_place(binding) for binding in found):
-            yield node.value, context, None  # type: ignore[union-attr]
+            yield node.value, context, None
     elif isinstance(node, ast.arg):
-        function = node.parent.parent  # type: ignore[attr-defined]
+        function = node.parent.parent
         if context and context[-1][1] is function:
             call = context[-1][0]
             given = arguments_in(project, call, node) if call else []
@@ -166,8 +168,8 @@ def _from_binding(
         if all(binding is not entered for _, entered in context):
             yield from ((v, (*context, (None, binding)), None) for v in returns_of(binding))
     elif isinstance(binding, ast.Name | ast.Attribute):
-        target = binding.parent  # type: ignore[union-attr]
-        unpacked = isinstance(target, SEQUENCES) and isinstance(target.parent, ast.Assign)  # type: ignore[union-attr]
+        target = binding.parent
+        unpacked = isinstance(target, SEQUENCES) and isinstance(target.parent, ast.Assign)
         for value in assigned(project, binding):
             whole = unpacked and value is target.parent.value
             yield value, context, target.elts.index(binding) if whole else None

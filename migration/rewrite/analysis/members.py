@@ -1,17 +1,19 @@
 """What `x.name` may read: a module's variable, a method, or an attribute set on an instance."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 from collections import defaultdict
 from collections.abc import Iterable
 
 from migration.rewrite.analysis.bindings import bindings_of, flow_of, is_in_place
+from migration.rewrite.analysis.memory import remembered
 from migration.rewrite.analysis.values import (
     imported_name,
     library_names,
     module_member,
     origins,
 )
-from migration.rewrite.analysis.memory import remembered
 from migration.rewrite.project import Project
 from migration.rewrite.syntax import (
     FUNCTIONS,
@@ -61,11 +63,11 @@ def members_of(project: Project, owner: Node, name: str) -> list[Node]:
     if isinstance(owner, ast.alias | ast.Attribute):
         names = [imported_name(owner)] if isinstance(owner, ast.alias) else []
         for package in names or library_names(project, owner):
-            path = project.resolve(f"{package}.{name}", owner.source.path)  # type: ignore[union-attr]
+            path = project.resolve(f"{package}.{name}", owner.source.path)
             if path and project.tree(path):
                 return [project.tree(path)]
     if _is_opaque(project, owner) and name not in ("run", "eval"):
-        return list(_members_anywhere(project, owner.source.tree, name))  # type: ignore[union-attr]
+        return list(_members_anywhere(project, owner.source.tree, name))
     return []
 
 

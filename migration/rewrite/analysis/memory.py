@@ -1,13 +1,15 @@
 """Caches the answers to queries about a project until its next edit."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, TypeVar
 
 from migration.rewrite.project import Project
 
-Query = TypeVar("Query", bound=Callable[..., Any])
+Item = TypeVar("Item")
+Query = Callable[..., Iterable[Item]]
+Answers = Callable[..., tuple[Item, ...]]
 _MOST_ROUNDS = 4
 
 
@@ -22,7 +24,7 @@ class _Round:
     provisional: list[Any] = field(default_factory=list)
 
 
-def remembered(query: Query) -> Query:
+def remembered(query: Query[Item]) -> Answers[Item]:
     """A query that meets itself gets its answer of the round before, until that stops changing."""
 
     def answer(project: Project, key: Any, attempt: _Round) -> tuple[Any, ...]:
@@ -56,10 +58,10 @@ def remembered(query: Query) -> Query:
             del memo[_Round]
         return memo[key]
 
-    return ask  # type: ignore[return-value]
+    return ask
 
 
-def cached(query: Query) -> Query:
+def cached(query: Query[Item]) -> Answers[Item]:
     """For a query that never meets itself."""
 
     @wraps(query)
@@ -69,4 +71,4 @@ def cached(query: Query) -> Query:
             project.memo[key] = tuple(dict.fromkeys(query(project, *subject)))
         return project.memo[key]
 
-    return ask  # type: ignore[return-value]
+    return ask

@@ -27,7 +27,6 @@ from migration.rewrite.project import Project
 from migration.rewrite.syntax import (
     FUNCTIONS,
     LOOPS,
-    walk_scope,
     Node,
     ancestors,
     block_of,
@@ -37,6 +36,7 @@ from migration.rewrite.syntax import (
     scope_of,
     self_of,
     statement_of,
+    walk_scope,
     within,
 )
 
@@ -110,7 +110,12 @@ class Region:
         if binding in self._followed:
             return
         self._followed.add(binding)
-        for read in reads_of(self.project, binding):
+        reads = list(reads_of(self.project, binding))
+        if isinstance(binding, ast.Name) and is_in_place(binding):
+            outer = (b for b in bindings_of(binding) if scope_of(b) is not scope_of(binding))
+            for made in (each for each in outer if isinstance(scope_of(each), ast.Module)):
+                reads += [read for read in reads_of(self.project, made) if read is not binding]
+        for read in reads:
             is_shared = isinstance(binding, ast.Attribute) or scope_of(binding) is not self.scope
             self._take_reader(read, by_attribute=is_shared)
 

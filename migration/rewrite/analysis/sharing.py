@@ -4,6 +4,8 @@ Consumers of a queue share its records, while consumers of a dataset each get al
 queue may become a dataset only if, each time it is made, it is drawn from at one place.
 """
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 from itertools import combinations
 
@@ -50,7 +52,7 @@ def second_read(project: Project, binding: Node, reads: list[Node]) -> Node | No
         if scope_of(one) is scope_of(other) and exclusive(one, other):
             continue
         instances = [_instance(each) for each in (one, other)]
-        if None in instances or instances[0] & instances[1]:  # type: ignore[operator]
+        if None in instances or instances[0] & instances[1]:
             return other
     return next((read for read in reads if not runs_once(project, read, binding)), None)
 

@@ -1,5 +1,7 @@
 """What kind of Python value an expression has. tf.data treats lists, tuples and dicts unalike."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 from typing import NamedTuple
 
@@ -112,7 +114,7 @@ def _of_call(project: Project, call: Node) -> Structure:
 
 def _of_variants(project: Project, switch: Node) -> Structure:
     lists = origins(project, switch.args[1]) if len(switch.args) > 1 else ()
-    branch = getattr(lists[0], "elt", None) if len(lists) == 1 else None  # type: ignore[arg-type]
+    branch = getattr(lists[0], "elt", None) if len(lists) == 1 else None
     return (
         structure_of_once(project, branch.body)
         if isinstance(branch, ast.Lambda)
@@ -150,7 +152,8 @@ def _is_dense_feature(project: Project, item: Node, calls: list[Node]) -> bool:
         for call in calls
         if isinstance(call.parent, ast.Dict)
         and call in call.parent.values
-        and ast.dump(call.parent.keys[call.parent.values.index(call)]) == ast.dump(item.slice)
+        and ast.dump(call.parent.keys[call.parent.values.index(call)] or call)
+        == ast.dump(item.slice)
     ]
     return bool(specs) and all(last_name(spec.func).startswith("FixedLen") for spec in specs)
 

@@ -1,12 +1,14 @@
 """Where a value goes: the forward direction of `values`."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 from collections.abc import Iterable, Iterator
 
 from migration.rewrite.analysis.bindings import bound_name, is_in_place, uses_of
 from migration.rewrite.analysis.members import attributes_named, stores_of
-from migration.rewrite.analysis.values import definitions, imported
 from migration.rewrite.analysis.memory import remembered
+from migration.rewrite.analysis.values import definitions, imported
 from migration.rewrite.project import Project
 from migration.rewrite.syntax import FUNCTIONS, SEQUENCES, Node, decorated, scope_of
 
@@ -55,9 +57,9 @@ def next_steps(project: Project, held: Held) -> list[Held] | None:
         return [(parent, place)]
     if isinstance(parent, SEQUENCES):
         return [(parent, (parent.elts.index(node), *place))]
-    if isinstance(parent, ast.Subscript) and node is parent.value and place:
-        if isinstance(parent.slice, ast.Constant) and isinstance(parent.ctx, ast.Load):
-            return [(parent, place[1:])] if parent.slice.value == place[0] else []
+    is_picked = isinstance(parent, ast.Subscript) and node is parent.value and is_in_place(parent)
+    if is_picked and place and isinstance(parent.slice, ast.Constant):
+        return [(parent, place[1:])] if parent.slice.value == place[0] else []
     if isinstance(parent, ast.Return):
         function = scope_of(parent)
         if decorated(function, "property"):

@@ -1,10 +1,10 @@
 """Where a value comes from: through variables, tuples, parameters, returns, attributes, imports."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 import builtins
-from collections.abc import Callable, Iterable
-from functools import wraps
-from typing import Any, TypeVar
+from collections.abc import Iterable
 
 from migration.rewrite.analysis.bindings import bindings_of, flow_of, is_in_place
 from migration.rewrite.analysis.memory import remembered
@@ -107,7 +107,7 @@ def _bound_to(project: Project, binding: Node) -> Iterable[Node]:
         targets = imported(project, binding)
         return [each for target in targets for each in _bound_to(project, target)] or [binding]
     if isinstance(binding, ast.arg):
-        function = binding.parent.parent  # type: ignore[attr-defined]
+        function = binding.parent.parent
         if self_of(function) is binding:
             return [binding]
         given = list(calls.arguments_for(project, binding))
@@ -158,7 +158,7 @@ def library_names(project: Project, node: Node) -> Iterable[str]:
         elif isinstance(origin, ast.Attribute) and isinstance(origin.ctx, ast.Load):
             yield from (f"{base}.{origin.attr}" for base in library_names(project, origin.value))
         elif isinstance(origin, ast.Name) and not definitions(project, origin):
-            stars = flow_of(origin.source.tree).bindings.get("*", [])  # type: ignore[attr-defined]
+            stars = flow_of(origin.source.tree).bindings.get("*", [])
             modules = [imported_name(star).removesuffix(".*") for star in stars]
             yield f"builtins.{last_name(origin)}"
             if origin.id not in vars(builtins):

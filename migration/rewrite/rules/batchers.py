@@ -3,6 +3,7 @@
 import ast
 
 from migration.rewrite import edits
+from migration.rewrite.analysis.dependencies import draws_of
 from migration.rewrite.analysis.structure import (
     Structure,
     may_be_float,
@@ -105,7 +106,7 @@ def _examples(
     if "shapes" in given:
         if structure.kind == "dict":
             raise Declined(given["shapes"], "shapes are given for a dict of tensors")
-        steps += shaped(given["shapes"], shape["shape"] == "one")
+        steps += shaped(job.project, given["shapes"], shape["shape"] == "one")
     return [f"{dataset} = {start}"], steps, shape
 
 
@@ -123,28 +124,28 @@ def _kept(
     return start, [*when(many, False, [spread, "unbatch()"], []), *steps]
 
 
-def shaped(shapes: Node, is_single: bool) -> list[Step]:
+def shaped(project: Project, shapes: Node, is_single: bool) -> list[Step]:
     """Steps that give each tensor its declared shape, and fail if it has another."""
-    if any(getattr(node, "attr", "") in ("shape", "get_shape") for node in ast.walk(shapes)):
-        if all(
-            _is_own_shape(shape) for shape in getattr(shapes, "elts", [getattr(shapes, "elt", 0)])
-        ):
-            return []
+    items = getattr(shapes, "elts", None) or [getattr(shapes, "elt", None)]
+    if all(_is_own_shape(project, item) for item in items):
+        return []
     text = operand(shapes) if not isinstance(shapes, ast.Tuple) else code_of(shapes)
     tensor, tensors = unclashed("tensor", text), unclashed("tensors", text)
     if is_single:
-        items = getattr(shapes, "elts", None)
-        if items is not None and all(isinstance(item, ast.Constant) for item in items):
+        items = getattr(shapes, "elts", [None])
+        if all(isinstance(item, ast.Constant) for item in items):
             only = text  # One shape may stand for a list of one.
         else:
-            only = code_of(items[0]) if items else f"{text}[0]"
+            only = code_of(items[0]) if items[0] else f"{text}[0]"
         return [f"map(lambda {tensor}: __tf__.ensure_shape({tensor}, {only}))"]
     return [f"map(lambda *{tensors}: tuple(map(__tf__.ensure_shape, {tensors}, {text})))"]
 
 
-def _is_own_shape(shape: Node) -> bool:
+def _is_own_shape(project: Project, shape: Node) -> bool:
     shape = shape.func if isinstance(shape, ast.Call) else shape
-    return getattr(shape, "attr", "") == "get_shape"
+    return getattr(shape, "attr", "") in ("get_shape", "shape") and bool(
+        draws_of(project, shape.value)
+    )
 
 
 def shuffle(project: Project, given: dict[str, Node]) -> str:

@@ -1,5 +1,7 @@
 """Removes start_queue_runners, and a Coordinator that served nothing else."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 import re
 from pathlib import Path
@@ -22,6 +24,7 @@ from migration.rewrite.syntax import (
     within,
 )
 
+_EMPTIED = "__emptied__"
 # Ways in which a graph gets runners that no call in the source shows.
 _HIDDEN_RUNNERS = re.compile(
     r"import_meta_graph|saved_model\.loader|import_module|load_source|__import__|add_queue_runner|"
@@ -31,17 +34,10 @@ _HIDDEN_RUNNERS = re.compile(
 
 def remove_boilerplate(project: Project, ported: set[Path]) -> None:
     for path in sorted(set(project.sources) - project.read_only):
-        if (
-            "start_queue_runners" in project.sources[path].text
-            or "Coordinator" in project.sources[path].text
-        ):
-            if (
-                project.related(path) & ported
-                and _has_no_runners(project, path)
-                and project.tree(path)
-            ):
-                while _remove_one(project, path):
-                    pass
+        has_any = re.search("start_queue_runners|Coordinator", project.sources[path].text)
+        is_done = has_any and project.related(path) & ported and _has_no_runners(project, path)
+        while is_done and project.tree(path) and _remove_one(project, path):
+            pass
 
 
 def _has_no_runners(project: Project, path: Path) -> bool:
@@ -55,6 +51,9 @@ def _has_no_runners(project: Project, path: Path) -> bool:
 
 
 def _remove_one(project: Project, path: Path) -> bool:
+    for mark in project.sources[path].named[_EMPTIED][:1]:
+        project.apply(_without_finally(mark))
+        return True
     calls = project.sources[path].calls
     for rule, api in (
         (_without_start, "start_queue_runners"),
@@ -111,18 +110,20 @@ def _without_coordinator(project: Project, call: Node) -> list[Edit]:
         statement = statement_of(use)
         if use in polls and isinstance(statement, ast.While) and _is_negated(use, statement.test):
             changes.append(edits.replace(statement.test, "True"))
-        elif use in polls and getattr(statement, "test", None) is use and not statement.orelse:
-            statements.append(statement)
-        elif isinstance(use.parent, ast.Expr) and _does_nothing(use, polls):
+        elif (
+            use in polls
+            and getattr(statement, "test", None) is use
+            and not statement.orelse
+            or isinstance(use.parent, ast.Expr)
+            and _does_nothing(use, polls)
+        ):
             statements.append(statement)
         else:
             return []
-    nested = any(
-        one is not other and within(one, other) for one in statements for other in statements
-    )
-    if nested or not all(map(_can_go, statements)):
+    if not all(map(_can_go, statements)):
         return []
-    return [*changes, *_deletion(statements)]
+    outermost = [s for s in statements if not any(each in ancestors(s) for each in statements)]
+    return [*changes, *_deletion(outermost)]
 
 
 def _is_negated(call: Node, test: Node) -> bool:
@@ -143,27 +144,27 @@ def _can_go(statement: Node) -> bool:
 
 
 def _deletion(statements: list[Node]) -> list[Edit]:
-    """Delete statements, with a `finally` that held nothing else."""
-    changes, rest = [], list(statements)
-    for statement in statements:
-        block, parent, source = block_of(statement), statement.parent, statement.source
-        is_final = block is getattr(parent, "finalbody", None)
-        if is_final and statement is block[0] and all(each in statements for each in block):
-            previous = [*parent.body, *parent.handlers, *parent.orelse][-1]
-            lines = range(previous.end_lineno + 1, statement.lineno)
-            header = next(n for n in lines if source.lines[n - 1].lstrip().startswith("finally"))
-            end = source.line_start(block[-1].end_lineno + 1)
-            start, text = source.line_start(header), ""
-            if not parent.handlers:
-                if (
-                    any(within(other, each) for other in statements for each in parent.body)
-                    or not source.owns_its_lines(parent.body[0])
-                    and not hasattr(parent.body[0], "body")
-                ):
-                    continue
-                indents = source.indent(parent.body[0]), source.indent(parent)
-                start = source.line_start(parent.lineno)
-                text = edits.reindented(source, parent.lineno + 1, header - 1, *indents)
-            changes.append(Edit(source, start, end, text))
-            rest = [each for each in rest if each not in block]
-    return [*changes, *edits.delete(rest)]
+    changes = edits.delete(statements)
+    # An emptied `finally` is marked, to be removed once the edits within its `try` are made.
+    for index, statement in enumerate(statements):
+        if (
+            block_of(statement) is getattr(statement.parent, "finalbody", None)
+            and changes[index].text
+        ):
+            changes[index] = edits.replace_statement(statement, [_EMPTIED])
+    return changes
+
+
+def _without_finally(mark: Node) -> list[Edit]:
+    attempt, source = statement_of(mark).parent, mark.source
+    previous = [*attempt.body, *attempt.handlers, *attempt.orelse][-1]
+    lines = range(previous.end_lineno + 1, mark.lineno)
+    header = next(n for n in lines if source.lines[n - 1].lstrip().startswith("finally"))
+    end = source.line_start(mark.lineno + 1)
+    if attempt.handlers:
+        return [Edit(source, source.line_start(header), end, "")]
+    if attempt.body[0].lineno == attempt.lineno:
+        return [edits.replace(mark, "pass")]
+    indents = source.indent(attempt.body[0]), source.indent(attempt)
+    body = edits.reindented(source, attempt.lineno + 1, header - 1, *indents)
+    return [Edit(source, source.line_start(attempt.lineno), end, body)]

@@ -3,7 +3,7 @@
 import ast
 
 from migration.rewrite import edits
-from migration.rewrite.analysis.bindings import bindings_of, flow_of, is_in_place
+from migration.rewrite.analysis.bindings import bindings_of, flow_of
 from migration.rewrite.analysis.dependencies import assigned, draws_of, is_per_record, is_random
 from migration.rewrite.analysis.region import Region, jumps_in, variable_reads
 from migration.rewrite.analysis.uses import reads_of

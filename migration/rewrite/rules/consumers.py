@@ -1,5 +1,7 @@
 """Checks that each queue and reader is used in just one way that a dataset can stand in for."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 
 from migration.rewrite.analysis.dependencies import stages_of

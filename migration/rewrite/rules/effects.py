@@ -1,5 +1,7 @@
 """What per-record code does besides computing tensors, and what its function needs for that."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 import re
 from dataclasses import dataclass
@@ -18,7 +20,7 @@ from migration.rewrite.edits import code_of, indented, text_of
 from migration.rewrite.job import Job
 from migration.rewrite.markers import is_gather, notes_of, temporary
 from migration.rewrite.project import KNOWN_LIBRARIES, Declined, Project
-from migration.rewrite.syntax import Node, is_constant, last_name, scope_of, within
+from migration.rewrite.syntax import Node, is_constant, last_name, scope_of
 
 _USED = {
     "variable": "uses a variable, whose changes a dataset function would not see",
@@ -27,6 +29,12 @@ _USED = {
     "collection": "passes tensors through a graph collection",
 }
 _RUN = _USED | {"session": "is mixed with code that runs the graph", "table": "makes a table"}
+_SEED_POSITIONS = {
+    **dict.fromkeys(("random_flip", "random_shuffle", "shuffle"), 1),
+    **dict.fromkeys(("random_crop", "random_brightness", "random_hue"), 2),
+    **dict.fromkeys(("multinomial", "sample_distorted_bounding_box"), 2),
+    **dict.fromkeys(("random_contrast", "random_saturation", "random_jpeg", "dropout"), 3),
+}
 _GRAPH_SEED = re.compile(r"set_random_seed|set_seed\b|\.seed\s*=[^=]")
 
 
@@ -42,7 +50,7 @@ def copy_a_global_draw(job: Job, region: Region) -> bool:
     for binding in region.outside_draws():
         if not isinstance(binding, ast.Name) or scope_of(binding) is region.scope:
             continue
-        statement: Node = binding.parent  # type: ignore[attr-defined]
+        statement: Node = binding.parent
         reads = reads_of(job.project, binding)
         shadowed = set(flow_of(region.scope).bindings)
         if (
@@ -119,11 +127,8 @@ def _randomness(job: Job, region: Region, under: list[Node]) -> Effects:
 
 
 def _is_seeded(project: Project, call: Node, *, certainly: bool = False) -> bool:
-    positional = {"random_flip": 1, "random_shuffle": 1, "shuffle": 1, "random_crop": 2}
-    positional |= {"random_brightness": 2, "random_hue": 2, "random_contrast": 3}
     name = last_name(call.func)
-    index = next((i for start, i in positional.items() if name.startswith(start)), 4)
-    index = 3 if name == "random_saturation" else index
+    index = next((i for start, i in _SEED_POSITIONS.items() if name.startswith(start)), 4)
     seeds = [
         *call.args[index : index + 1],
         *(k.value for k in call.keywords if k.arg in ("seed", None)),

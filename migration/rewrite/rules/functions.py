@@ -1,5 +1,7 @@
 """Moves per-record statements into a named function, and maps it over the records."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 from itertools import groupby
 
@@ -77,8 +79,14 @@ def _check_zipped_are_all_used(job: Job, element: Node) -> None:
 
 
 def _is_identity(region: Region) -> bool:
-    if len(region.inside) > 1 or len(region.gather.args) > 2:
+    if len(region.inside) > len(region.elements) or len(region.gather.args) > 2:
         return False
+    if len(region.elements) > 1:
+        zipped = [text_of(each.parent.targets[0]) for each in region.elements]
+        singles = all(notes_of(each)["shape"] == "one" for each in region.elements)
+        return singles and zipped == [
+            text_of(n) for n in getattr(region.gather.args[0], "elts", [])
+        ]
     element, value = region.elements[0], region.gather.args[0]
     target = element.parent.targets[0]
     if isinstance(target, SEQUENCES) != isinstance(value, SEQUENCES):

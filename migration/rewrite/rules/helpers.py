@@ -1,13 +1,14 @@
 """Helpers that took or returned one record's tensors take or return a dataset."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 
 from migration.rewrite import edits
 from migration.rewrite.analysis.bindings import uses_of
 from migration.rewrite.analysis.calls import bind, callees, callers, escapes
-from migration.rewrite.analysis.dependencies import draws_of, is_per_record, is_random
+from migration.rewrite.analysis.dependencies import is_per_record
 from migration.rewrite.analysis.structure import structure_of
-from migration.rewrite.analysis.values import origins
 from migration.rewrite.edits import Edit, argument, code_of, text_of
 from migration.rewrite.job import Job
 from migration.rewrite.markers import element, gather, temporary
@@ -21,7 +22,6 @@ from migration.rewrite.syntax import (
     default_of,
     has_stars,
     holder_in,
-    leaves,
     parameters_of,
     position,
     returns_of,

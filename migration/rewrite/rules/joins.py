@@ -4,6 +4,8 @@ Copies of one piece of code that share a queue become a single copy, reading as 
 time as there were copies. Members with queues of their own each become a dataset.
 """
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 
 from migration.rewrite import edits
@@ -100,7 +102,7 @@ def _simplify_loop(job: Job, joins: list[Node], made: Node, appends: list[Node])
         len(appends) == 1
         and isinstance(made, ast.List)
         and not made.elts
-        and isinstance(made.parent, ast.Assign)  # type: ignore[attr-defined]
+        and isinstance(made.parent, ast.Assign)
         and isinstance(loop, ast.For)
         and loop in block_of(statement_of(made))
         and loop.body[-1] is append.parent

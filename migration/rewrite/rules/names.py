@@ -1,5 +1,7 @@
 """Gives generated variables, and TensorFlow itself, names that fit the file."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 import itertools
 import keyword
@@ -60,7 +62,7 @@ def _identifier(node: Node) -> str:
 def _neighbours(project: Project, node: Node) -> set[str]:
     """The names that `node` must not be given."""
     if isinstance(node, ast.Attribute):
-        related = (project.sources[path] for path in project.related(node.source.path))  # type: ignore[attr-defined]
+        related = (project.sources[path] for path in project.related(node.source.path))
         return {name for source in related for name in re.findall(r"\.(\w+)", source.text)}
     functions = [above for above in ancestors(node) if isinstance(above, FUNCTIONS)]
     if functions:
@@ -91,7 +93,7 @@ def _with_tensorflow(project: Project, source: Source) -> str:
             and "tf" not in known
             and scope_of(node) in map(scope_of, uses)
         ):
-            known.update({"tf": name for name in library_names(project, node)})
+            known["tf"] = next(iter(library_names(project, node)), "")
     text = source.text
     name = next((n for n in known if known[n] in ("tensorflow", _V1)), None)
     if name is None:

@@ -12,14 +12,13 @@ from migration.rewrite.analysis.vocabulary import (
     api_of,
     arguments,
     effect_of,
-    runs_graph,
 )
 from migration.rewrite.chains import DATASET, Choice, Step, chain, unclashed, when
 from migration.rewrite.edits import code_of, indented, operand, text_of
 from migration.rewrite.job import Job
 from migration.rewrite.markers import element, temporary
 from migration.rewrite.project import Declined, Project
-from migration.rewrite.syntax import SEQUENCES, Node, ancestors, is_constant, last_name
+from migration.rewrite.syntax import SEQUENCES, Node, is_constant
 
 _UNFIT = {
     "variable": "a variable",
@@ -129,7 +128,7 @@ def _items(
     elif kind not in ("tensor", "array"):
         items = f"__tf__.convert_to_tensor({items})"
     start = f"{DATASET}.from_tensor_slices({items})"
-    steps = [_repeat(given)] if size == "1" else _epochs(project, size, given)
+    steps: list[Step] = [_repeat(given)] if size == "1" else _epochs(project, size, given)
     if guard or f"{dataset}.cardinality()" in str(steps):
         return [*lines, f"{dataset} = {start}", *guard, *chain(dataset, dataset, steps)]
     return [*lines, *chain(dataset, start, steps)]

@@ -136,7 +136,9 @@ def _fill(job: Job, queues: list[Node], enqueue: Node) -> tuple[list[Edit], dict
     shapes = {ast.dump(each["shapes"]) if "shapes" in each else None for each in settings}
     if len(shapes) > 1:
         raise Declined(queues[0], "the alternative queues declare different shapes")
-    steps += shaped(settings[0]["shapes"], shape["shape"] == "one") if shapes != {None} else []
+    steps += (
+        shaped(project, settings[0]["shapes"], shape["shape"] == "one") if shapes != {None} else []
+    )
     changes, mixing = _mixing(job, queues, settings, enqueue)
     dataset, variable = temporary("dataset"), text_of(enqueue.func.value)
     lines = [f"{dataset} = {gather(text, final=True)}", *chain(variable, dataset, steps + mixing)]

@@ -1,5 +1,7 @@
 """Makes room for new statements: splits one-liners and conditional expressions, names values."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 
 from migration.rewrite import edits

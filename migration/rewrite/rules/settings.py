@@ -1,10 +1,12 @@
 """A plain value that is set in the same `if` as per-record code stays outside."""
 
+# mypy: disable-error-code="attr-defined, union-attr"
+
 import ast
 
 from migration.rewrite import edits
 from migration.rewrite.analysis.bindings import bindings_of, is_in_place
-from migration.rewrite.analysis.region import Region, is_cosmetic, variable_reads
+from migration.rewrite.analysis.region import Region, variable_reads
 from migration.rewrite.edits import code_of, indented, text_of
 from migration.rewrite.project import Project
 from migration.rewrite.syntax import Node, branches_of, holder_in, statement_of, within
@@ -37,7 +39,7 @@ def _copied(region: Region, block: Node, statements: list[Node]) -> list[str] | 
         isinstance(each, ast.Assign)
         and len(each.targets) == 1
         and any(each in branch for branch in branches)
-        and each.source.owns_its_lines(each)  # type: ignore[attr-defined]
+        and each.source.owns_its_lines(each)
         for each in statements
     )
     if not is_plain or any(isinstance(n, ast.Call) for test in tests for n in ast.walk(test)):

@@ -1,0 +1,29 @@
+"""Ported programs of many shapes print, under plain Python, what they printed on TF 1.15.5."""
+
+import json
+
+import pytest
+
+from migration.rewrite.plan import make_plan
+from tests.rewrite.cases import SCRIPTS, SHAPES, lay_out, port_in_place
+from tests.rewrite.running import run_scripts
+
+RECORDED = json.loads((SCRIPTS / "expected.json").read_text())
+
+
+@pytest.fixture(scope="module")
+def ports(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("shapes")
+    scripts = {case.stem: lay_out(case, folder) for case in SHAPES}
+    plans = {name: port_in_place(script.parent) for name, script in scripts.items()}
+    outputs = run_scripts(list(scripts.values()))
+    return {name: (script, plans[name], outputs[script]) for name, script in scripts.items()}
+
+
+@pytest.mark.parametrize("name", [case.stem for case in SHAPES])
+def test_port_keeps_the_output_and_is_final(name, ports):
+    script, plan, output = ports[name]
+    assert plan.pipelines and not any(pipeline.reason for pipeline in plan.pipelines)
+    assert output.splitlines() == RECORDED[name]
+    again = make_plan([script.parent])
+    assert not again.changed and not again.pipelines
