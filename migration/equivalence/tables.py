@@ -91,9 +91,9 @@ def _pair_close(ours: Table, theirs: Table, reuse: bool) -> np.ndarray:
     """Sort both by one number that rounding barely moves, and look only at near neighbours."""
     (our_place, reach), (their_place, _) = _places(ours), _places(theirs)
     our_frames, their_frames = ours.digests("frame"), theirs.digests("frame")
-    our_order = np.lexsort((our_place, our_frames))
+    our_order: np.ndarray = np.lexsort((our_place, our_frames))
     our_order = our_order[np.isin(our_frames[our_order], their_frames)]
-    their_order = np.lexsort((their_place, their_frames))
+    their_order: np.ndarray = np.lexsort((their_place, their_frames))
     partners = np.full(len(ours), -1)
     their_place, their_frames = their_place[their_order], their_frames[their_order]
     starts = np.searchsorted(their_frames, our_frames)
@@ -104,7 +104,7 @@ def _pair_close(ours: Table, theirs: Table, reuse: bool) -> np.ndarray:
         np.hstack([our_frames, their_frames]),
     )
     merged = np.lexsort(keys)
-    guesses = np.cumsum(merged >= len(ours))[np.argsort(merged)[our_order]]
+    guesses: np.ndarray = np.cumsum(merged >= len(ours))[np.argsort(merged)[our_order]]
     if not reuse:
         steps = np.arange(len(guesses))
         guesses = np.maximum.accumulate(guesses - steps) + steps

@@ -49,9 +49,6 @@ class Launcher:
         return self._outcome(job)
 
     def run_on_reference(self, script: Path, python: str, counterpart: Found) -> Outcome:
-        os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-        from migration.verify.reference import Reference
-
         (their_orders, our_orders), (our_answers, their_answers) = os.pipe(), os.pipe()
         job = self._job(script, counterpart) | {"orders": their_orders, "answers": their_answers}
         command = [python, str(Path(__file__).with_name("reference_child.py"))]
@@ -61,6 +58,10 @@ class Launcher:
             open(our_answers, "rb") as answers,
             self._process(command, job, (their_orders, their_answers)),
         ):
+            # Not before the process has started: the import sets TF2_BEHAVIOR, which 1.x obeys.
+            os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+            from migration.verify.reference import Reference
+
             reference = Reference(job, orders, answers)
             os.chdir(self._scratch.twin(here))  # The old program's own datasets are read from here.
             try:

@@ -209,7 +209,7 @@ def after_import(name: str, then: Any) -> None:
                 return None
             self.searching = True
             try:
-                spec = importlib.util.find_spec(name)
+                spec: Any = importlib.util.find_spec(name)
             finally:
                 self.searching = False
             if spec is not None:

@@ -1,5 +1,6 @@
 import ast
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -129,11 +130,17 @@ def test_the_reference_protocol(tmp_path):
     """Current TensorFlow stands in for 1.x, with real processes at both ends of the pipes."""
     source = (SCRIPTS / "levels_old.py").read_text()
     graph_mode = "import tensorflow.compat.v1 as tf; tf.disable_v2_behavior()"
-    (tmp_path / "old.py").write_text(source.replace("import tensorflow as tf", graph_mode))
+    source = source.replace("import tensorflow as tf", graph_mode)
+    (tmp_path / "old.py").write_text(
+        "import os; assert 'TF2_BEHAVIOR' not in os.environ\n" + source
+    )
     shutil.copy(SCRIPTS / "levels_new.py", tmp_path / "new.py")
     command = [sys.executable, "-c", "from migration.cli import main; main()", "verify"]
     command += ["old.py", "new.py", "--wait", "0", "--reference-python", sys.executable]
-    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=600)
+    clean = {name: value for name, value in os.environ.items() if name != "TF2_BEHAVIOR"}
+    done = subprocess.run(
+        command, cwd=tmp_path, env=clean, capture_output=True, text=True, timeout=600
+    )
     assert done.returncode == 0, done.stdout + done.stderr
     assert "old.py ran on TensorFlow" in done.stdout
     assert "All 404 records" in done.stdout
