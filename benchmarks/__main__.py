@@ -10,8 +10,12 @@ from tempfile import TemporaryDirectory
 
 from benchmarks import quieten
 
-_PARTS = ("speed", "pipeline", "memory", "writing", "diagnosis")
-_OTHER_MODULES = {"writing": "benchmarks.writing", "diagnosis": "benchmarks.diagnosis_cost"}
+_PARTS = ("speed", "pipeline", "memory", "writing", "diagnosis", "startup")
+_OTHER_MODULES = {
+    "writing": "benchmarks.writing",
+    "diagnosis": "benchmarks.diagnosis_cost",
+    "startup": "benchmarks.startup",
+}
 _WORKLOADS = ("mnist", "csv", "cifar", "raw", "jpeg")
 
 

@@ -36,9 +36,7 @@ class BatchTransform(SizedTransform):
 
 def transform(stage: Transform, source: tf.data.Dataset) -> tf.data.Dataset:
     if stage.may_end:
-        # Serial: a thread that met the end early would cut off a record that another had fetched.
-        ending_map = private("tensorflow.python.data.ops.map_op", "_MapDataset")
-        return ending_map(source, of_element(stage.function, source), preserve_cardinality=False)
+        return _map_that_may_end(stage, source)
     if isinstance(stage, BatchTransform) and stage.full_size is not None:
         return _full_batches(stage, stage.full_size, source)
     if isinstance(stage, SizedTransform):
@@ -58,6 +56,15 @@ def _map(
         num_parallel_calls=threads if threads > 1 else None,
         deterministic=True if threads > 1 else None,
     )
+
+
+def _map_that_may_end(stage: Transform, source: tf.data.Dataset) -> tf.data.Dataset:
+    function = of_element(stage.function, source)
+    if isinstance(stage, SizedTransform) and stage.threads > 1:
+        parallel = private("tensorflow.python.data.ops.map_op", "_ParallelMapDataset")
+        return parallel(source, function, stage.threads, True, preserve_cardinality=False)
+    serial = private("tensorflow.python.data.ops.map_op", "_MapDataset")
+    return serial(source, function, preserve_cardinality=False)
 
 
 def _full_batches(stage: BatchTransform, size: int, source: tf.data.Dataset) -> tf.data.Dataset:

@@ -1,20 +1,18 @@
 """Rewrites stages so that records are shuffled and batched first, and decoded afterwards."""
 
-import os
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import tensorflow as tf
 
-from migration.datasets.transforms import BatchTransform, SizedTransform, depends_on_order
-from migration.vectorize import sources
+from migration.datasets.transforms import BatchTransform, SizedTransform
+from migration.vectorize import sources, threads
 from migration.vectorize.flatten import CannotFlatten
 from migration.vectorize.function import Divided, Function
 from migration.vectorize.plan import Plan, obstacle, work_of
-from migration.vectorize.rules.draws import is_seeded
 from migration.vectorize.sizes import bytes_of
-from migration.vectorize.split import PYTHON, keeps_state
+from migration.vectorize.split import keeps_state
 from tf1_queues import stages
 from tf1_queues.findings import Finding
 from tf1_queues.stages import Batcher, Element, Stage, Transform
@@ -23,8 +21,6 @@ from tf1_queues.stages import Batcher, Element, Stage, Transform
 _SPARE_BYTES = 16 << 20
 _GROUP_SIZE = 128
 _GROUP_BYTES = 2 << 20
-_MOST_RECORDS_AT_ONCE = 16
-_MOST_BATCHES_AT_ONCE = 4
 
 
 def optimize(stage: Stage, origin: tf.Graph | None = None) -> tuple[Stage, Plan]:
@@ -33,12 +29,14 @@ def optimize(stage: Stage, origin: tf.Graph | None = None) -> tuple[Stage, Plan]
     Call it in the graph in which the dataset will be built. `origin` is the graph that the stages
     were lifted from, if they were.
     """
-    rewriter = _Rewriter(origin)
+    rewriter = _Rewriter(stage, origin)
     return rewriter.rewrite(stage), rewriter.plan
 
 
 class _Rewriter:
-    def __init__(self, origin: tf.Graph | None) -> None:
+    def __init__(self, last: Stage, origin: tf.Graph | None) -> None:
+        queues = (step for step in stages.walk(last) if isinstance(step, Batcher | stages.Bucket))
+        self._ahead_of_a_queue = {step for queue in queues for step in stages.walk(queue)}
         self.origin = origin
         self.plan = Plan()
         self._done: dict[Stage, Stage] = {}
@@ -56,9 +54,9 @@ class _Rewriter:
             case Batcher(source=Transform() as transform, keep=False, enqueue_many=False) if (
                 stage.batch_size is not None and not sources.holds_batches(transform)
             ):
-                return self._transform(_fused(transform), stage, stage.shuffle)
+                return self._transform(transform, stage, stage.shuffle)
             case Transform() if not sources.holds_batches(stage):
-                return self._transform(_fused(stage), None, shuffled)
+                return self._transform(stage, None, shuffled)
             case Batcher():
                 shuffled = stage.shuffle
             case _:
@@ -68,6 +66,8 @@ class _Rewriter:
 
     def _transform(self, stage: Transform, batcher: Batcher | None, shuffled: bool) -> Stage:
         """Rewrite `stage`, together with the batcher that follows it, if that may be moved."""
+        is_queued = stage in self._ahead_of_a_queue
+        stage = _fused(stage)
         source = self.rewrite(stage.source)
         function = tf.function(lambda element: stage.function(element), autograph=False)
         traced = function.get_concrete_function(sources.element_spec(source))
@@ -79,7 +79,10 @@ class _Rewriter:
                 same_draws=not shuffled,
                 equal_length=sources.equal_length_strings(stage.source),
             )
-            if batcher is None:
+            if not is_queued:
+                # The consumer meets each record's own error, and may catch it and carry on.
+                rewritten, batched = _singly(literal, divided), False
+            elif batcher is None:
                 rewritten, batched = _in_groups(literal, divided)
             else:
                 rewritten, batched = _behind_batcher(literal, divided, batcher)
@@ -107,8 +110,8 @@ def _fused(stage: Transform) -> Transform:
     def both(element: Element) -> Element:
         return stage.function(first.function(element))
 
-    threads = max(stage.threads, first.threads)
-    return Transform(first.source, both, threads, may_end=stage.may_end or first.may_end)
+    count = max(stage.threads, first.threads)
+    return Transform(first.source, both, count, may_end=stage.may_end or first.may_end)
 
 
 def _rows_by_position(stage: Stage) -> Stage:
@@ -156,32 +159,31 @@ def _in_groups(stage: Transform, divided: Divided) -> tuple[Stage, bool]:
     flat = divided.flat
     largest = max(sources.record_bytes(stage.source), bytes_of(flat, flat.outputs), 1)
     size = min(_GROUP_SIZE, _GROUP_BYTES // largest)
-    # Reading ahead would take records from the others who share the stream.
-    shared = any(isinstance(earlier, stages.Shared) for earlier in stages.walk(stage))
-    if shared or not divided.batches_anything and not divided.split.per_record_ops:
-        return replace(stage, function=divided.whole()), False
-    if size < 2 or divided.too_large is not None or not divided.batches_everything:
-        return _per_record(stage, divided, divided.whole(), stage.source), False
+    worthwhile = size > 1 and divided.batches_anything and divided.too_large is None
+    if not (worthwhile and divided.batches_everything) or _is_shared(stage):
+        return _singly(stage, divided), False
     groups = Batcher(stage.source, size, size, allow_smaller_final_batch=True)
     decoded = _per_batch(divided, groups, stage.source)
     return Batcher(decoded, None, size, enqueue_many=True), True
 
 
+def _singly(stage: Transform, divided: Divided) -> Stage:
+    if _is_shared(stage) or not (divided.batches_anything or divided.split.per_record_ops):
+        return replace(stage, function=divided.whole())
+    return _per_record(stage, divided, divided.whole(), stage.source)
+
+
+def _is_shared(stage: Stage) -> bool:
+    """Reading ahead would take records from the others who share such a stream."""
+    return any(isinstance(earlier, stages.Shared) for earlier in stages.walk(stage))
+
+
 def _per_record(stage: Transform, divided: Divided, function: Function, source: Stage) -> Stage:
-    ops = divided.flat.ops
-    threads = max(stage.threads, min(_cores(), _MOST_RECORDS_AT_ONCE))
-    if depends_on_order(divided.flat.graph):
-        if any(is_seeded(op) or (keeps_state(op) and op.type not in PYTHON) for op in ops):
-            threads = 1
-        elif any(op.type in PYTHON and op.op_def.is_stateful for op in ops):
-            # Python code that the queue called from several threads never had an order.
-            threads = stage.threads
-    return SizedTransform(source, function, threads, may_end=stage.may_end)
+    count = threads.for_records(divided.flat, stage.threads)
+    return SizedTransform(source, function, count, may_end=stage.may_end)
 
 
 def _per_batch(divided: Divided, batcher: Batcher, source: Stage) -> Stage:
-    seeded = any(map(is_seeded, divided.split.batched_ops))
-    threads = 1 if seeded else min(_cores(), _MOST_BATCHES_AT_ONCE)
     # A short last batch is decoded before it is dropped, so a bad record in it is still reported.
     drop_later = not (batcher.allow_smaller_final_batch or _never_ends(source))
     batches = replace(
@@ -191,15 +193,10 @@ def _per_batch(divided: Divided, batcher: Batcher, source: Stage) -> Stage:
         dynamic_pad=batcher.dynamic_pad and divided.needs_padding,
     )
     full_size = None if batcher.allow_smaller_final_batch else batcher.batch_size
-    function = divided.per_batch()
-    return BatchTransform(batches, function, threads, full_size=full_size, drop_short=drop_later)
+    function, count = divided.per_batch(), threads.for_batches(divided.split.batched_ops)
+    return BatchTransform(batches, function, count, full_size=full_size, drop_short=drop_later)
 
 
 def _never_ends(stage: Stage) -> bool:
     may_end = (isinstance(step, Transform) and step.may_end for step in stages.walk(stage))
     return stages.is_endless(stage) and not any(may_end)
-
-
-def _cores() -> int:
-    usable = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else ()
-    return len(usable) or os.cpu_count() or 1

@@ -2,9 +2,10 @@
 
 import subprocess
 import sys
+import threading
+import time
 from collections import Counter
-from contextlib import contextmanager
-from itertools import islice
+from subprocess import PIPE
 
 import pytest
 import tensorflow as tf
@@ -18,69 +19,91 @@ WORKER = """
 import sys
 import tensorflow as tf
 service = tf.data.experimental.service
-config = service.WorkerConfig(sys.argv[1], heartbeat_interval_ms=100, dispatcher_timeout_ms=2000)
+config = service.WorkerConfig(sys.argv[1], port=int(sys.argv[2]), heartbeat_interval_ms=100)
 worker = service.WorkerServer(config)
 print("ready", flush=True)
 sys.stdin.read()
 """
+# The network is the test's own, so these are free.
+PORTS = (5051, 5052)
+PATIENCE = 120
 
 
-@contextmanager
-def cluster():
-    dispatcher = service.DispatchServer(
-        service.DispatcherConfig(worker_timeout_ms=3000, job_gc_check_interval_ms=200)
-    )
-    command = [sys.executable, "-c", WORKER, dispatcher.target.split("://")[1]]
-    workers = [
-        subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) for _ in range(2)
-    ]
-    try:
-        assert [worker.stdout.readline() for worker in workers] == [b"ready\n"] * 2
-        yield dispatcher.target, workers
-    finally:
-        for worker in workers:
+class Cluster:
+    def __init__(self):
+        self.dispatcher = service.DispatchServer()
+        self.workers = {}
+
+    def start(self, *ports):
+        address = self.dispatcher.target.split("://")[1]
+        for port in ports:
+            command = [sys.executable, "-c", WORKER, address, str(port)]
+            self.workers[port] = subprocess.Popen(command, stdin=PIPE, stdout=PIPE)
+        assert all(self.workers[port].stdout.readline() == b"ready\n" for port in ports)
+
+    def kill(self, *ports):
+        for port in ports:
+            worker = self.workers.pop(port)
             worker.kill()
             worker.communicate()
-        dispatcher.stop()
 
 
 @pytest.fixture(scope="module")
-def address():
-    with cluster() as (target, _):
-        yield target
+def cluster():
+    started = Cluster()
+    try:
+        started.start(*PORTS)
+        yield started
+    finally:
+        started.kill(*started.workers)
+        started.dispatcher.stop()
 
 
-def served(queues, target):
-    distribute = service.distribute(service.ShardingPolicy.DYNAMIC, target)
+def served(queues, cluster):
+    distribute = service.distribute(service.ShardingPolicy.DYNAMIC, cluster.dispatcher.target)
     return migration.to_dataset(queues).apply(distribute)
 
 
 @pytest.mark.parametrize("order", [{}, {"shuffle": True}, {"shuffle": True, "seed": 3}])
 @pytest.mark.parametrize("source", SOURCES)
-def test_each_record_arrives_once_an_epoch(tmp_path, address, source, order):
+def test_each_record_arrives_once_an_epoch(tmp_path, cluster, source, order):
     queues = pipeline(tmp_path, source, num_epochs=2, **order)
-    assert sorted(numbers(served(queues, address))) == sorted(2 * [*range(COUNT)])
+    assert sorted(numbers(served(queues, cluster))) == sorted(2 * [*range(COUNT)])
 
 
 @pytest.mark.parametrize(
     ("decode", "op"), [(with_a_draw, "RandomUniformInt"), (with_python, "PyFunc")]
 )
-def test_state_is_refused(tmp_path, address, decode, op):
+def test_state_is_refused(tmp_path, cluster, decode, op):
     with pytest.raises(tf.errors.FailedPreconditionError, match=f"{op} is stateful"):
-        served(pipeline(tmp_path, "tfrecords", decode=decode), address)
+        served(pipeline(tmp_path, "tfrecords", decode=decode), cluster)
 
 
-def test_a_killed_worker_loses_what_it_held_and_nothing_is_repeated(tmp_path):
+def test_a_killed_worker_loses_what_it_held_and_the_epoch_waits_for_its_return(tmp_path, cluster):
     files, per_file = 20, 500
     queues = pipeline(tmp_path, "tfrecords", files, files * per_file, batch_size=10)
-    with cluster() as (target, workers):
-        batches = iter(served(queues, target))
-        arrived = []
-        # Two files under way show that both workers have started.
-        while sum(0 < n < per_file for n in Counter(r // per_file for r in arrived).values()) < 2:
-            arrived += numbers(islice(batches, 1)) or pytest.fail("one worker did it all")
-        workers[0].kill()
-        arrived += numbers(batches)
-    lost = set(range(files * per_file)) - set(arrived)
+    batches = iter(served(queues, cluster))
+    arrived = []
+    # Two files under way show that both workers have started.
+    while sum(n < per_file for n in Counter(r // per_file for r in arrived).values()) < 2:
+        arrived += numbers([next(batches)])
+        time.sleep(0.01)
+    cluster.kill(PORTS[0])
+
+    def consume():
+        for batch in batches:
+            arrived.extend(numbers([batch]))
+
+    consumer = threading.Thread(target=consume, daemon=True)
+    consumer.start()
+    deadline = time.monotonic() + PATIENCE
+    while files * per_file - 1 not in arrived and time.monotonic() < deadline:
+        time.sleep(0.2)
+    consumer.join(3)
+    was_waiting = consumer.is_alive()
+    cluster.start(PORTS[0])
+    consumer.join(PATIENCE)
+    assert was_waiting and not consumer.is_alive()
     assert len(arrived) == len(set(arrived))
+    lost = set(range(files * per_file)) - set(arrived)
     assert 1 <= len({record // per_file for record in lost}) <= 2

@@ -221,7 +221,8 @@ def test_stateful_code_sees_the_records_in_order(kind):
     assert "Mul" in plan.batched and numbers.tolist() != sorted(numbers)
 
 
-def test_python_code_keeps_the_threads_that_the_queue_gave_it():
+@pytest.mark.parametrize("may_end", [False, True])
+def test_python_code_keeps_the_threads_that_the_queue_gave_it(may_end):
     both_inside = threading.Barrier(2, timeout=60)
 
     def meet(n):
@@ -231,7 +232,7 @@ def test_python_code_keeps_the_threads_that_the_queue_gave_it():
     def decode(n):
         return tf.reshape(tf.numpy_function(meet, [n], tf.int32), [])
 
-    dataset, _ = optimised(stages(NUMBERS[:2], decode, threads=2))
+    dataset, _ = optimised(Batcher(Transform(Producer(NUMBERS[:2], 1), decode, 2, may_end), 2, 2))
     options = tf.data.Options()
     options.threading.private_threadpool_size = 4
     assert rows(dataset.with_options(options))[0].tolist() == [0, 1]
@@ -249,6 +250,13 @@ def test_python_code_keeps_the_threads_that_the_queue_gave_it():
 def test_other_batchers_get_their_examples_singly_from_batched_work(decode, options):
     plan = assert_like_literal(stages(np.arange(300, dtype="i"), decode, **options))
     assert plan.batched and not plan.per_record
+
+
+def test_with_no_queue_a_bad_record_costs_only_itself():
+    dataset, plan = optimised(
+        Transform(Producer(strings([b"1", b"x", b"3"]), 1), tf.strings.to_number)
+    )
+    assert [float(number) for number in dataset.ignore_errors()] == [1, 3] and not plan.batched
 
 
 def test_chained_and_joined_functions_are_batched():
