@@ -33,17 +33,20 @@ def pipelines_of(recorder: Recorder) -> list[dict[str, Any]]:
 
 
 def _pipeline(flow: Flow, limit: str | None) -> dict[str, Any]:
-    examples = table_of(flow)
+    verdict, columns = judge(flow), columns_of(flow)
+    for card in (card for column in columns for card in column):
+        if card.key and card.key == verdict.card and verdict.place:
+            card.place, card.code = verdict.place, verdict.code
     return {
         "place": where(flow.last.place),
         "start": flow.start,
         "end": flow.end,
-        "verdict": asdict(judge(flow)),
-        "columns": [[asdict(card) for card in column] for column in columns_of(flow)],
+        "verdict": asdict(verdict),
+        "columns": [[asdict(card) for card in column] for column in columns],
         "queues": [_queue(flow, queue) for queue in reversed(flow.queues[:_CHARTS])],
         "buffers": len(flow.buffers),
         "batches": [[round(b.start, 5), round(b.end, 5), len(b.examples)] for b in flow.batches],
-        "examples": examples,
+        "examples": table_of(flow),
         "shutdown": shutdown_of(flow, limit),
     }
 

@@ -41,7 +41,7 @@ def shutdown_of(flow: Flow, limit: str | None) -> dict[str, Any]:
         summary = f"{left} dropped: too few for a last batch. `{fix}` keeps a short batch."
     elif ran_out:
         summary = f"{left} dropped when the queues were closed early."
-    elif limit and not closing:
+    elif not closing and flow.run.log.closed_at is None:
         summary = f"{left} still queued when the recording ended, before any shutdown."
     else:
         summary = f"{left} read and never used: the program stopped first."
