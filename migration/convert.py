@@ -15,27 +15,31 @@ _PREFETCHED_BATCHES = 2
 _LARGE_BATCH_VALUES = 1 << 20
 
 
-def to_dataset(pipeline: QueuePipeline, *, optimize: bool = True) -> tf.data.Dataset:
+def to_dataset(
+    pipeline: QueuePipeline, *, optimize: bool = True, num_shards: int = 1, shard_index: int = 0
+) -> tf.data.Dataset:
     """The tf.data pipeline that delivers what `pipeline` delivers.
 
     With `optimize`, per-record work is done a batch at a time wherever that keeps its meaning.
+    With `num_shards`, it is one worker's share; the shares hold each record once an epoch.
     """
     if not isinstance(pipeline, QueuePipeline):
         raise TypeError(
             f"to_dataset takes a QueuePipeline, not {pipeline!r}. For an old input function, "
             "use migration.from_legacy."
         )
-    return finished(vectorize.optimize(pipeline._stage)[0] if optimize else pipeline._stage)
+    return _converted(pipeline._stage, None, optimize, num_shards, shard_index)
 
 
-def from_legacy(build: Callable[[], Any], *, optimize: bool = True) -> tf.data.Dataset:
+def from_legacy(
+    build: Callable[[], Any], *, optimize: bool = True, num_shards: int = 1, shard_index: int = 0
+) -> tf.data.Dataset:
     """A dataset of what the TF1 input function `build` returns; lists become tuples.
 
     `build` is called with no arguments, in a private graph. Raises `ConversionError` if its
-    pipeline has no faithful equivalent.
+    pipeline has no faithful equivalent. The options are those of `to_dataset`.
     """
-    stage, graph = lift_function(build)
-    return finished(vectorize.optimize(stage, graph)[0] if optimize else stage)
+    return _converted(*lift_function(build), optimize, num_shards, shard_index)
 
 
 def explain(source: QueuePipeline | Callable[[], Any]) -> vectorize.Plan:
@@ -51,3 +55,12 @@ def finished(stage: Stage, *, sharded: bool = False) -> tf.data.Dataset:
     values = sum(spec.shape.num_elements() or 0 for spec in tf.nest.flatten(dataset.element_spec))
     ahead = dataset.prefetch(1 if values > _LARGE_BATCH_VALUES else _PREFETCHED_BATCHES)
     return ahead.with_options(scaling.scaling_options(sharded=sharded))
+
+
+def _converted(
+    stage: Stage, origin: tf.Graph | None, optimize: bool, num_shards: int, shard_index: int
+) -> tf.data.Dataset:
+    stage = scaling.shard(stage, num_shards, shard_index)
+    if optimize:
+        stage, _ = vectorize.optimize(stage, origin)
+    return finished(stage, sharded=num_shards > 1)

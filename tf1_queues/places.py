@@ -49,7 +49,7 @@ def _first_user_place(frames: Iterable[tuple[str, int]]) -> Place:
 @cache
 def _library_folders() -> tuple[str, ...]:
     project = Path(__file__).parent
-    folders = [
+    folders: list[str | Path] = [
         *(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")),
         *site.getsitepackages(),
         site.getusersitepackages(),
