@@ -11,6 +11,7 @@ from tf1_queues.stages import Element, Read
 
 # A length and two checksums surround each TFRecord.
 _FRAME_BYTES = 16
+_BUFFER_BYTES = 1 << 18
 
 
 def read(stage: Read, names: tf.data.Dataset) -> tf.data.Dataset:
@@ -30,6 +31,14 @@ def read(stage: Read, names: tf.data.Dataset) -> tf.data.Dataset:
     return files.interleave(per_file, cycle_length=stage.readers)
 
 
+def _tfrecords(name: tf.Tensor, reader: TFRecords) -> tf.data.Dataset:
+    # The bare op: the class of this name adds a layer that every record has to pass.
+    variant = tf.raw_ops.TFRecordDataset(
+        filenames=name, compression_type=reader.compression or "", buffer_size=_BUFFER_BYTES
+    )
+    return tf.data.experimental.from_variant(variant, tf.TensorSpec([], tf.string))
+
+
 def _whole_file(stage: Read, name: tf.Tensor) -> Element:
     contents = tf.io.read_file(name) if isinstance(stage.reader, WholeFiles) else name
     record = (name, contents) if stage.keys else contents
@@ -39,7 +48,7 @@ def _whole_file(stage: Read, name: tf.Tensor) -> Element:
 def _one_file(stage: Read, name: tf.Tensor, size: tf.Tensor | None = None) -> tf.data.Dataset:
     match reader := stage.reader:
         case TFRecords():
-            records = tf.data.TFRecordDataset(name, reader.compression)
+            records = _tfrecords(name, reader)
             first, step = 0, lambda record: tf.strings.length(record) + _FRAME_BYTES
         case TextLines():
             records = text_lines(name, size)

@@ -75,7 +75,7 @@ def _some_file_names(read: stages.Read) -> list[str]:
         return []
     values = tf.nest.flatten(producer.values)[0]
     values = tf.get_static_value(values) if tf.is_tensor(values) else values
-    names = [] if values is None else np.ravel(values)[:_SAMPLES]
+    names = np.ravel([] if values is None else values)[:_SAMPLES]
     paths = [os.fsdecode(name) for name in names if isinstance(name, str | bytes)]
     return [path for path in paths if os.path.isfile(path)]
 
