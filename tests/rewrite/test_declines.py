@@ -130,6 +130,16 @@ CASES = {
         "    return tf.train.batch([n, gain], 2)\nload(tf.random_uniform([]))",
         "random tensor",
     ),
+    "draws in branches under a graph seed": (
+        "tf.set_random_seed(1)"
+        + READ
+        + "tf.train.batch([tf.cond(line, lambda: tf.random_uniform([]), lambda: 0.0)], 2)",
+        "inside tf.cond",
+    ),
+    "a check that never ran": (
+        READ + "tf.assert_equal(line, 'a')\ntf.train.batch([line], 2)",
+        "never ran",
+    ),
     "random file names": (
         "q = tf.train.string_input_producer(tf.random_shuffle(['a', 'b']))\nq.dequeue()",
         "drawn anew for each epoch",

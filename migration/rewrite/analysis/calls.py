@@ -95,7 +95,9 @@ def arguments_in(project: Project, call: Node, parameter: Node) -> list[Node]:
     if argument is not None:
         return [argument]
     if parameter in (signature.vararg, signature.kwarg) or has_stars(call):
-        return [*call.args, *call.keywords]
+        taken = bind(project, call, signature.parent).values()
+        given = [*call.args, *(keyword.value for keyword in call.keywords)]
+        return [each for each in given if each not in taken]
     default = default_of(parameter)
     return [default] if default is not None else []
 

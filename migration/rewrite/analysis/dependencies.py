@@ -65,16 +65,20 @@ def is_draw(project: Project, call: Node) -> bool:
     return False
 
 
-def assigned(project: Project, binding: Node) -> list[Node]:
-    """The expressions that give a stored or changed variable its value."""
-    statement = statement_of(binding)
-    controls = [
+def _waited_for(node: Node) -> list[Node]:
+    return [
         item.context_expr
-        for above in ancestors(binding)
+        for above in ancestors(node)
         if isinstance(above, ast.With)
         for item in above.items
         if last_name(getattr(item.context_expr, "func", None)) == "control_dependencies"
     ]
+
+
+def assigned(project: Project, binding: Node) -> list[Node]:
+    """The expressions that give a stored or changed variable its value."""
+    statement = statement_of(binding)
+    controls = _waited_for(binding)
     top = binding
     while isinstance(top.parent, (*SEQUENCES, ast.Starred)) and not is_in_place(binding):
         top = top.parent
@@ -185,7 +189,9 @@ def _from_call(
     for function in functions:
         if all(function is not entered for _, entered in context):
             inner = (*context, (call, function))
-            yield from ((value, inner, index) for value in returns_of(function))
+            for value in returns_of(function):
+                yield value, inner, index
+                yield from ((control, inner, None) for control in _waited_for(value))
     if not functions or any(not returns_of(function) for function in functions):
         parts = [call.func, *call.args, *call.keywords]
         yield from ((p, context, None) for p in parts if not _runs_as_python(project, p))

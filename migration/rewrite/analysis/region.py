@@ -100,7 +100,7 @@ class Region:
         }:
             flow = flow_of(function)
             for name, stores in list(flow.bindings.items()):
-                if "." in name or name in flow.outer_names or all(map(is_in_place, stores)):
+                if "." in name or name in flow.outer_names or all(map(_changes_a_global, stores)):
                     for store in stores:
                         values = assigned(self.project, store)
                         if any(set(draws_of(self.project, v)) & set(self.elements) for v in values):
@@ -197,6 +197,11 @@ class Region:
         project = self.project
         special = is_draw(project, call) or is_gather(call) or constructs_of(project, call)
         return not special and not effect_of(project, call)
+
+
+def _changes_a_global(binding: Node) -> bool:
+    made = bindings_of(binding) if is_in_place(binding) else ()
+    return any(isinstance(scope_of(each), ast.Module) for each in made)
 
 
 def jumps_in(statement: Node) -> list[Node]:

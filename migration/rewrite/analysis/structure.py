@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from migration.rewrite.analysis.bindings import bindings_of, is_in_place
 from migration.rewrite.analysis.calls import callees
-from migration.rewrite.analysis.dependencies import inputs_of
+from migration.rewrite.analysis.dependencies import draws_of, inputs_of, is_per_record
 from migration.rewrite.analysis.members import classes_of
 from migration.rewrite.analysis.uses import destinations, journey
 from migration.rewrite.analysis.values import library_names, origins
@@ -62,9 +62,21 @@ def _of_origin(project: Project, origin: Node) -> Structure:
         return Structure("dict")
     if isinstance(origin, ast.BinOp):
         sides = {structure_of_once(project, side).kind for side in (origin.left, origin.right)}
+        numbers = (getattr(side, "value", None) for side in (origin.left, origin.right))
+        is_sum = isinstance(origin.op, ast.Add) and any(isinstance(n, int | float) for n in numbers)
+        if (is_sum or not isinstance(origin.op, ast.Add | ast.Mult)) and draws_of(project, origin):
+            return Structure("tensor")
         return Structure(next((k for k in ("tensor", "list", "tuple") if k in sides), "unknown"))
     if isinstance(origin, ast.Subscript):
         whole = structure_of_once(project, origin.value).kind
+        if (
+            all(
+                api_of(project, each).startswith("parse_")
+                for each in origins(project, origin.value)
+            )
+            and whole == "dict"
+        ):
+            return Structure("tensor")
         sliced = isinstance(origin.slice, ast.Slice)
         return Structure(whole if sliced or whole in ("tensor", "array") else "unknown")
     if is_element(origin):
@@ -119,6 +131,27 @@ def _of_variants(project: Project, switch: Node) -> Structure:
         structure_of_once(project, branch.body)
         if isinstance(branch, ast.Lambda)
         else Structure("unknown")
+    )
+
+
+def changes_in_a_dataset(project: Project, node: Node, depth: int = 0) -> bool:
+    """Whether a value holds lists or Python values, which a dataset would turn into tensors."""
+    made = origins(project, node)
+    parts = [part for each in made if isinstance(each, ast.Dict) for part in each.values]
+    if isinstance(node, ast.Name):
+        stores = (b.parent.parent for b in bindings_of(node) if is_in_place(b))
+        parts += [store.value for store in stores if isinstance(store, ast.Assign)]
+    if any(not is_per_record(project, part) for part in parts):
+        return True
+    for sequence in (each for each in made if isinstance(each, SEQUENCES)):
+        is_split_off = depth == 0 and sequence is node
+        if not is_split_off and not all(is_per_record(project, part) for part in sequence.elts):
+            return True
+        parts += [part for part in sequence.elts if is_per_record(project, part)]
+    return depth > 4 or any(
+        structure_of(project, part).kind in ("list", "object")
+        or changes_in_a_dataset(project, part, depth + 1)
+        for part in parts
     )
 
 

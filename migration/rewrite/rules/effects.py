@@ -15,10 +15,10 @@ from migration.rewrite.analysis.region import Region, jumps_in, variable_reads
 from migration.rewrite.analysis.sharing import runs_once
 from migration.rewrite.analysis.uses import reads_of
 from migration.rewrite.analysis.values import library_names, origins
-from migration.rewrite.analysis.vocabulary import constructs_of, effect_of
+from migration.rewrite.analysis.vocabulary import api_of, constructs_of, effect_of
 from migration.rewrite.edits import code_of, indented, text_of
 from migration.rewrite.job import Job
-from migration.rewrite.markers import is_gather, notes_of, temporary
+from migration.rewrite.markers import TEMPORARY, is_gather, notes_of, temporary
 from migration.rewrite.project import KNOWN_LIBRARIES, Declined, Project
 from migration.rewrite.syntax import Node, is_constant, last_name, scope_of
 
@@ -29,6 +29,13 @@ _USED = {
     "collection": "passes tensors through a graph collection",
 }
 _RUN = _USED | {"session": "is mixed with code that runs the graph", "table": "makes a table"}
+_STATIC_CHECKS = (
+    "assert_type",
+    "assert_integer",
+    "assert_same_float_dtype",
+    "assert_same_structure",
+)
+_CONTROL_FLOW = ("cond", "case", "switch_case", "while_loop", "map_fn", "scan")
 _SEED_POSITIONS = {
     **dict.fromkeys(("random_flip", "random_shuffle", "shuffle"), 1),
     **dict.fromkeys(("random_crop", "random_brightness", "random_hue"), 2),
@@ -75,7 +82,8 @@ def _is_seeded_anywhere(project: Project, code: Node) -> bool:
 def check_effects(job: Job, region: Region) -> Effects:
     project = job.project
     for leak in region.leaks:
-        raise Declined(leak, f"{text_of(leak)} is used both for the batches and apart from them")
+        name = TEMPORARY.sub(r"\1", text_of(getattr(leak, "func", leak)))
+        raise Declined(leak, f"{name} is used both for the batches and apart from them")
     for element in region.elements:
         if any(map(region.holds, bindings_of(element.args[0]))):
             raise Declined(element, "the code that opens the files is mixed with per-record code")
@@ -96,6 +104,13 @@ def check_effects(job: Job, region: Region) -> Effects:
         other_queue = is_draw(project, call) or call in under and constructs_of(project, call)
         if call not in [*region.elements, region.gather] and (other_queue or is_gather(call)):
             raise Declined(call, "two batchers, or a batcher and other code, share these records")
+    needed = inputs_of(project, region.gather)
+    for call in (each for each in under if each not in needed):
+        name = api_of(project, call)
+        if name.lower().startswith(("assert", "py_func")) and name not in _STATIC_CHECKS:
+            raise Declined(
+                call, f"nothing uses this {name}, so it never ran, but a dataset would run it"
+            )
     job.uses_table |= any(effect_of(project, call) == "table" for call in used)
     return _randomness(job, region, under)
 
@@ -112,6 +127,8 @@ def _randomness(job: Job, region: Region, under: list[Node]) -> Effects:
     needs_own_seed = (
         has_graph_seed and may_be_unseeded and not notes_of(region.gather).get("deferred")
     )
+    if needs_own_seed:
+        _check_draws_are_not_nested(project, under)
     if needs_own_seed and seeded:
         # A seed of its own would change the seeded draws, so it may have the graph's, if alone.
         needs_own_seed = False
@@ -124,6 +141,25 @@ def _randomness(job: Job, region: Region, under: list[Node]) -> Effects:
     repeatable = draws and has_graph_seed and not notes_of(region.gather).get("threaded")
     is_serial = bool(seeded or repeatable or is_opaque or "python" in effects)
     return Effects(not is_serial, "summary" in effects, needs_own_seed)
+
+
+def _check_draws_are_not_nested(project: Project, under: list[Node]) -> None:
+    """Each branch or loop body is traced as one more function, in which op seeds restart."""
+    for call in under:
+        name = api_of(project, call)
+        if name in _CONTROL_FLOW:
+            first = 1 if name in ("cond", "switch_case") else 0
+            bodies = [*call.args[first:], *call.keywords]
+            bodies += [
+                o
+                for part in call.args[first:]
+                for o in origins(project, part)
+                if isinstance(o, ast.Lambda | ast.List | ast.ListComp)
+            ]
+            for draw in calls_under(project, bodies):
+                if effect_of(project, draw) == "random" and not _is_seeded(project, draw):
+                    reason = f"under a graph seed, a draw inside tf.{name} would repeat other draws"
+                    raise Declined(draw, reason)
 
 
 def _is_seeded(project: Project, call: Node, *, certainly: bool = False) -> bool:

@@ -8,7 +8,7 @@ from migration.rewrite import edits
 from migration.rewrite.analysis.bindings import uses_of
 from migration.rewrite.analysis.calls import bind, callees, callers, escapes
 from migration.rewrite.analysis.dependencies import is_per_record
-from migration.rewrite.analysis.structure import structure_of
+from migration.rewrite.analysis.structure import changes_in_a_dataset, structure_of
 from migration.rewrite.edits import Edit, argument, code_of, text_of
 from migration.rewrite.job import Job
 from migration.rewrite.markers import element, gather, temporary
@@ -103,7 +103,7 @@ def return_a_dataset(job: Job, needed: list[Node]) -> None:
     structures = {structure_of(project, value) for value in values}
     kinds = {"tuple" if each.kind == "list" else each.kind for each in structures}
     parts = [part for value in values for part in getattr(value, "elts", [])]
-    nested = {structure_of(project, part).kind for part in parts} & {"list", "object"}
+    nested = any(changes_in_a_dataset(project, value) for value in values)
     if len(kinds) > 1 or kinds & {"unknown", "object"} or nested:
         if len(values) > 1:
             raise Declined(values[1], "it cannot be seen that each return gives the same structure")
