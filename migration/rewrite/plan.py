@@ -67,8 +67,29 @@ def make_plan(
     track: Track = lambda items, _: items,
 ) -> Plan:
     """With `ported_lines`, places are given as they will be once the plan is written."""
+    failed: dict[Path, Exception] = {}
+    while True:
+        try:
+            return _plan(paths, python2, ported_lines, track, failed)
+        except _StartAgain:
+            continue
+
+
+class _StartAgain(Exception):
+    """A file that a ported pipeline runs through must stay as it is, and so must that pipeline."""
+
+
+def _plan(
+    paths: list[Path],
+    python2: bool | None,
+    ported_lines: bool,
+    track: Track,
+    failed: dict[Path, Exception],
+) -> Plan:
     plan = Plan(python_files(paths))
-    for path in plan.shown:
+    for path, problem in failed.items():
+        _give_up(plan, path, problem)
+    for path in (each for each in plan.shown if each not in failed):
         try:
             plan.files[path] = read_file(path)
         except (OSError, ValueError) as error:
@@ -92,6 +113,9 @@ def make_plan(
             text = project.sources[path].text
             text = modernizer.modernize(path, text) if found or text != file.text else text
         except (SyntaxError, ValueError, RecursionError) as error:
+            if project.sources[path].text != texts[path]:
+                failed[path] = error
+                raise _StartAgain from error
             _give_up(plan, path, error)
             continue
         obstacles += [(path, obstacle) for obstacle in found]

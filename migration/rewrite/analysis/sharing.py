@@ -51,8 +51,8 @@ def second_read(project: Project, binding: Node, reads: list[Node]) -> Node | No
     for one, other in combinations(reads, 2):
         if scope_of(one) is scope_of(other) and exclusive(one, other):
             continue
-        instances = [_instance(each) for each in (one, other)]
-        if None in instances or instances[0] & instances[1]:
+        first, second = _instance(one), _instance(other)
+        if not first or not second or first & second:
             return other
     return next((read for read in reads if not runs_once(project, read, binding)), None)
 

@@ -95,14 +95,15 @@ def _with_tensorflow(project: Project, source: Source) -> str:
         ):
             known["tf"] = next(iter(library_names(project, node)), "")
     text = source.text
-    name = next((n for n in known if known[n] in ("tensorflow", _V1)), None)
+    name = next((n for module in (_V1, "tensorflow") for n in known if known[n] == module), None)
     if name is None:
         name = "tf" if "tf" not in source.words else "tf_v1"
         known[name] = _V1
         first = next(s for s in source.tree.body if not _is_preamble(s))
         text = edits.applied(source, [edits.before(first, [f"import {_V1} as {name}"])])
-    # A file that spells out compat.v1 may be relying on the bare name meaning TensorFlow 2.
-    is_v1 = known[name] == _V1 or f"{name}.compat.v1" not in text
+    # A program that spells out compat.v1 may be relying on the bare name meaning TensorFlow 2.
+    related = (project.sources[path].text for path in project.related(source.path))
+    is_v1 = known[name] == _V1 or not any("compat.v1" in each for each in related)
     return text.replace("__tf__", name).replace("__v1__", name if is_v1 else f"{name}.compat.v1")
 
 
