@@ -92,6 +92,21 @@ CASES = {
         """,
         "is used both",
     ),
+    "towers that share the first tower's reader": (
+        """
+        class Model:
+            def tower(self, index):
+                if index == 0:
+                    self.n = tf.train.range_input_producer(9).dequeue()
+                return tf.train.batch([self.n], 2)
+        """,
+        "only some branches",
+    ),
+    "passes that share the first pass's reader": (
+        "for i in range(2):\n    if i == 0:\n        n = tf.train.range_input_producer(9).dequeue()"
+        "\n    tf.train.batch([n], 2)",
+        "only some branches",
+    ),
     "a variable": (
         "step = tf.Variable(0.0)" + READ + "tf.train.batch([tf.string_to_number(line) * step], 2)",
         "uses a variable",

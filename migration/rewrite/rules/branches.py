@@ -22,6 +22,7 @@ from migration.rewrite.syntax import (
     is_elif,
     leaves,
     position,
+    repeats,
     scope_of,
     within,
 )
@@ -51,7 +52,14 @@ def merge_after(job: Job, element: Node, gather_call: Node) -> None:
         for b in bindings_of(read)
         if b.lineno < conditional.lineno
     )
-    if not values or from_before and not all(branches):
+    # A branch that reads nothing would go on with the records of an earlier call or pass.
+    scope = scope_of(conditional)
+    outlives = repeats(conditional, scope) or any(
+        not isinstance(value, ast.Name) or value.id in flow_of(scope).outer_names
+        for value in values
+    )
+    reading = [b for b in branches if any(draws_of(project, n) for n in _calls_in(b))]
+    if not values or (from_before or outlives) and len(reading) < len(branches):
         raise Declined(conditional, "only some branches of this `if` read the records")
     if any(
         make_room(project, branch[-1])
@@ -159,6 +167,10 @@ def _carries_records(region: Region, read: Node, conditional: Node) -> bool:
         and region.holds(value)
         for value in values
     )
+
+
+def _calls_in(block: list[Node]) -> list[Node]:
+    return [n for statement in block for n in ast.walk(statement) if isinstance(n, ast.Call)]
 
 
 def _holds(block: list[Node], reads: list[Node]) -> bool:
