@@ -1,6 +1,12 @@
+import json
 import os
+import subprocess
+import sys
 
+import pytest
 from hypothesis import HealthCheck, Phase, settings
+
+from tests.legacy.commands import PROJECT, environment
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "2")
 
@@ -14,3 +20,30 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def forked(tmp_path_factory):
+    """Runs `tf1-queues` in a folder, in a fork of a process that has imported TensorFlow."""
+    server = subprocess.Popen(
+        [sys.executable, str(PROJECT / "tests/fork_server.py")],
+        env=environment(TF_CPP_MIN_LOG_LEVEL="3"),
+        stdin=subprocess.PIPE,
+        stdout=subprocess.PIPE,
+        text=True,
+    )
+
+    def run(folder, *arguments):
+        streams = tmp_path_factory.mktemp("streams")
+        out, err = streams / "out", streams / "err"
+        request = {
+            "folder": str(folder),
+            "arguments": [*map(str, arguments)],
+            "streams": [os.devnull, str(out), str(err)],
+        }
+        print(json.dumps(request), file=server.stdin, flush=True)
+        status = int(server.stdout.readline())
+        return subprocess.CompletedProcess(arguments, status, out.read_text(), err.read_text())
+
+    with server:
+        yield run

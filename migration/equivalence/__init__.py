@@ -9,8 +9,6 @@ if TYPE_CHECKING:
     from migration.equivalence.comparison import assert_equivalent, capture, compare
     from migration.equivalence.report import Report
 
-__all__ = ["Capture", "Report", "assert_equivalent", "capture", "compare"]
-
 __getattr__ = lazy_names(
     __name__,
     {

@@ -86,7 +86,8 @@ def main() -> None:
     watch.guard_files(job["scratch"], child.pace)
     if job["legacy"]:
         from tf1_queues.findings import FindingLog
-        from tf1_queues.legacy.launch import Program, run_program
+        from tf1_queues.legacy.launch import run_program
+        from tf1_queues.legacy.program import Program
 
         program = Program(job["script"], tuple(job["args"]), python2=job["python2"])
         run_program(program, log=FindingLog(), attachments=[child])

@@ -1,9 +1,5 @@
-import json
-import os
 import subprocess
-import sys
 import textwrap
-from pathlib import Path
 
 import pytest
 
@@ -40,30 +36,8 @@ def run_fresh(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def run_in(tmp_path_factory):
-    """`tf1-queues run` in a fork of a process that has already imported TensorFlow."""
-    server = subprocess.Popen(
-        [sys.executable, str(Path(__file__).with_name("fork_server.py"))],
-        env=environment(TF_CPP_MIN_LOG_LEVEL="3"),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    )
-
-    def run(folder, *arguments):
-        streams = tmp_path_factory.mktemp("streams")
-        out, err = streams / "out", streams / "err"
-        request = {
-            "folder": str(folder),
-            "arguments": ["run", *map(str, arguments)],
-            "streams": [os.devnull, str(out), str(err)],
-        }
-        print(json.dumps(request), file=server.stdin, flush=True)
-        status = int(server.stdout.readline())
-        return subprocess.CompletedProcess(arguments, status, out.read_text(), err.read_text())
-
-    with server:
-        yield run
+def run_in(forked):
+    return lambda folder, *arguments: forked(folder, "run", *arguments)
 
 
 @pytest.fixture

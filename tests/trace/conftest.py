@@ -1,14 +1,9 @@
-import json
-import os
 import shutil
-import subprocess
-import sys
 from functools import cache
 from types import SimpleNamespace
 
 import pytest
 
-from tests.legacy.commands import PROJECT, environment
 from tests.trace.pages import SCRIPTS, data_of
 
 RUNS = {
@@ -19,33 +14,18 @@ RUNS = {
 
 
 @pytest.fixture(scope="session")
-def command(tmp_path_factory):
-    """`tf1-queues` in a new folder, in a fork of a process that has imported TensorFlow."""
-    server = subprocess.Popen(
-        [sys.executable, str(PROJECT / "tests/legacy/fork_server.py")],
-        env=environment(TF_CPP_MIN_LOG_LEVEL="3"),
-        stdin=subprocess.PIPE,
-        stdout=subprocess.PIPE,
-        text=True,
-    )
+def command(forked, tmp_path_factory):
+    """`tf1-queues` in a new folder, with the page that it wrote."""
 
     def run(*arguments):
         folder = tmp_path_factory.mktemp("run")
-        out, err, page = folder / "out", folder / "err", folder / "trace.html"
-        request = {
-            "folder": str(folder),
-            "arguments": [*map(str, arguments)],
-            "streams": [os.devnull, str(out), str(err)],
-        }
-        print(json.dumps(request), file=server.stdin, flush=True)
-        status = int(server.stdout.readline())
+        done, page = forked(folder, *arguments), folder / "trace.html"
         data = data_of(page) if page.exists() else None
         return SimpleNamespace(
-            status=status, out=out.read_text(), err=err.read_text(), page=page, data=data
+            status=done.returncode, out=done.stdout, err=done.stderr, page=page, data=data
         )
 
-    with server:
-        yield run
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -79,7 +79,8 @@ def run_command(
     """Run the program with diagnosis and then `attachments(log)`, write the report, and exit."""
     from tf1_queues.diagnosis import Diagnosis
     from tf1_queues.legacy.ending import exit_process
-    from tf1_queues.legacy.launch import Program, ProgramNotFoundError, run_program
+    from tf1_queues.legacy.launch import run_program
+    from tf1_queues.legacy.program import Program, ProgramNotFoundError
 
     if report is not None:
         report = _checked_report_path(report)

@@ -11,17 +11,6 @@ if TYPE_CHECKING:
     from tf1_queues.diagnosis.faults.paths import explain_empty_glob, explain_missing_file
     from tf1_queues.diagnosis.served import mark_served
 
-__all__ = [
-    "Diagnosis",
-    "HangError",
-    "explain_empty_glob",
-    "explain_failure",
-    "explain_missing_file",
-    "explain_no_records",
-    "explain_stream_failure",
-    "mark_served",
-]
-
 __getattr__ = lazy_names(
     __name__,
     {

@@ -13,11 +13,9 @@ from tf1_queues.legacy import ending
 from tf1_queues.legacy.errors import UnavailableName
 from tf1_queues.legacy.fixes import Fixes, Settings
 from tf1_queues.legacy.interrupts import Interrupts
-from tf1_queues.legacy.program import Program, ProgramNotFoundError
+from tf1_queues.legacy.program import Program
 from tf1_queues.legacy.python2 import find_python2
 from tf1_queues.places import is_user_file
-
-__all__ = ["Program", "ProgramNotFoundError", "run_program"]
 
 
 def run_program(

@@ -7,7 +7,10 @@ from types import TracebackType
 _HERE = Path(__file__).parent
 _LOADER = str(_HERE / "source_loader.py")
 _NAMES = ("imports", "interrupts", "launch", "program", "source_loader", "view")
-_PLUMBING = {str(_HERE / f"{name}.py") for name in _NAMES}
+_PLUMBING = {
+    *(str(_HERE / f"{name}.py") for name in _NAMES),
+    *(str(_HERE.parent / "diagnosis" / f"{name}.py") for name in ("hooks", "patches")),
+}
 
 
 def hide_plumbing(error: BaseException) -> None:

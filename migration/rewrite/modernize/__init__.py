@@ -2,5 +2,3 @@
 
 from migration.rewrite.modernize.modernizer import Modernizer
 from tf1_queues.legacy.python2.editing.source import Obstacle
-
-__all__ = ["Modernizer", "Obstacle"]

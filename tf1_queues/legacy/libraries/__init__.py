@@ -14,8 +14,6 @@ from tf1_queues.legacy.libraries.on_import import ImportWatcher
 from tf1_queues.legacy.libraries.patches import patch_module, patched_modules
 from tf1_queues.legacy.libraries.table import REMOVED, REMOVED_METHODS
 
-__all__ = ["REMOVED", "REMOVED_METHODS", "install"]
-
 FRAMES_FOLDER = "tf1-queues-frames"
 
 

@@ -93,22 +93,3 @@ def lookup(path: str) -> tuple[str, Fix] | None:
     if path in HOMES or was_removed_whole(path):
         return path, Relocated(HOMES.get(path, ()))
     return None
-
-
-__all__ = [
-    "ALIASES",
-    "HOMES",
-    "OLD_CALLS",
-    "RELOCATED",
-    "RENAMED",
-    "SUPPLIED",
-    "UNAVAILABLE",
-    "VERSION_NAMES",
-    "Fix",
-    "OldCall",
-    "Relocated",
-    "Renamed",
-    "Unavailable",
-    "canonical",
-    "lookup",
-]

@@ -1,0 +1,50 @@
+"""Runs the Python blocks of the manual, and follows its links."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from tf1_queues import records
+
+ROOT = Path(__file__).parents[2]
+PAGES = [ROOT / "README.md", ROOT / "CONTRIBUTING.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def blocks(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(encoding="utf-8"), re.M | re.S)
+
+
+@pytest.mark.parametrize("page", filter(blocks, PAGES), ids=lambda page: page.name)
+def test_python_blocks_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "data").mkdir()
+    pixels = np.random.default_rng(0).integers(0, 256, (2, 100, 784), np.uint8)
+    for shard, images in enumerate(pixels):
+        rows = ({"image_raw": image.tobytes(), "label": n % 10} for n, image in enumerate(images))
+        assert records.write(rows, f"data/train-{shard}.tfrecord").count == 100
+    namespace = {"__name__": "manual"}
+    for block in blocks(page):
+        exec(compile(block, str(page), "exec"), namespace)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.S)
+    targets = re.findall(r"\]\((?!https?:)([^)#]+)", prose)
+    assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    readme = PAGES[0].read_text(encoding="utf-8")
+    assert [page.name for page in PAGES[1:] if f"{page.name})" not in readme] == []
+
+
+def test_the_readme_shows_the_diff_that_port_makes():
+    command = [sys.executable, "-m", "migration", "port", "train_digits.py"]
+    ported = subprocess.run(command, cwd=ROOT / "examples/legacy", capture_output=True, text=True)
+    shown = re.search(r"```diff\n(.*?)```", PAGES[0].read_text(encoding="utf-8"), re.S)[1]
+    assert shown.split() == ported.stdout.split()
