@@ -13,7 +13,7 @@ def draw(results: Mapping[str, Mapping[str, Samples]], path: Path) -> None:
     """One panel a workload. Read-only speed is left out: it would dwarf the rest."""
     shown = [{n: r for n, r in ratios.items() if n != "read only"} for ratios in results.values()]
     names = list(dict.fromkeys(name for ratios in shown for name in ratios))
-    figure = Figure(figsize=(1.6 + 2.3 * len(results), 2.9), layout="constrained")
+    figure = Figure(figsize=(max(6, 1.6 + 2.3 * len(results)), 2.9), layout="constrained")
     panels = figure.subplots(1, len(results), sharey=True, squeeze=False)[0]
     for panel, title, ratios in zip(panels, results, shown, strict=True):
         for name, ratio in ratios.items():

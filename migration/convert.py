@@ -54,7 +54,10 @@ def finished(stage: Stage, *, sharded: bool = False) -> tf.data.Dataset:
     dataset = dataset_of(stage)
     values = sum(spec.shape.num_elements() or 0 for spec in tf.nest.flatten(dataset.element_spec))
     ahead = dataset.prefetch(1 if values > _LARGE_BATCH_VALUES else _PREFETCHED_BATCHES)
-    return ahead.with_options(scaling.scaling_options(sharded=sharded))
+    options = scaling.scaling_options(sharded=sharded)
+    # Every size is fixed, and the tuner's timing of each record costs small records a fifth.
+    options.autotune.enabled = False
+    return ahead.with_options(options)
 
 
 def _converted(

@@ -29,7 +29,8 @@ def for_records(flat: Flat, queue_threads: int) -> int:
 
 
 def for_batches(ops: Iterable[tf.Operation]) -> int:
-    return 1 if any(map(is_seeded, ops)) else min(_cores(), _MOST_BATCHES_AT_ONCE)
+    # More than the cores, so that none idles while a finished batch waits its turn.
+    return 1 if any(map(is_seeded, ops)) else min(2 * _cores(), _MOST_BATCHES_AT_ONCE)
 
 
 def _reads_the_record(op: tf.Operation, flat: Flat) -> bool:
