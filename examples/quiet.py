@@ -14,6 +14,8 @@ def import_tensorflow_quietly() -> Any:
         with open(os.devnull, "w") as nowhere:
             os.dup2(nowhere.fileno(), 2)
             import tensorflow
+
+            tensorflow.config.list_logical_devices()
     finally:
         os.dup2(saved, 2)
         os.close(saved)

@@ -60,9 +60,7 @@ def _map(
 
 def _map_that_may_end(stage: Transform, source: tf.data.Dataset) -> tf.data.Dataset:
     function = of_element(stage.function, source)
-    if isinstance(stage, SizedTransform) and stage.threads > 1:
-        parallel = private("tensorflow.python.data.ops.map_op", "_ParallelMapDataset")
-        return parallel(source, function, stage.threads, True, preserve_cardinality=False)
+    # Serial: a thread that met the end early would cut off a record that another had fetched.
     serial = private("tensorflow.python.data.ops.map_op", "_MapDataset")
     return serial(source, function, preserve_cardinality=False)
 

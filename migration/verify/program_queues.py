@@ -27,7 +27,8 @@ class ProgramQueues(QueueSource):
         return self._play(plan | {"live": self.is_fed_by_program})
 
     def rerun(self) -> Iterator[Batch]:
-        return (batch for batch in ()) if self.is_fed_by_program else super().rerun()
+        if not self.is_fed_by_program:
+            yield from super().rerun()
 
     def _plan(self, graph_def: Any) -> Plan:
         steps = [step for runner in self._queues.runners for step in runner.steps]

@@ -75,8 +75,8 @@ def _run(
 
 
 def _may_need_other_tensorflow(outcome: Outcome) -> bool:
-    signs = ("AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "SyntaxError")
-    signs += ("TabError", "eager", "Eager")
+    signs = ["AttributeError", "ImportError", "ModuleNotFoundError", "NameError", "SyntaxError"]
+    signs += ["TabError", "eager", "Eager"]
     return any(sign in outcome.output for sign in signs)
 
 

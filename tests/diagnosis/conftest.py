@@ -64,7 +64,7 @@ def diagnose(monkeypatch):
         safety_net.start()
         # Threads that other tests left behind are no part of this program.
         earlier = set(threading.enumerate()) - {threading.main_thread()}
-        foreign = {thread.ident for thread in earlier}
+        foreign = set(every_frame())  # pytest-xdist has one that `threading` does not list.
         monkeypatch.setattr(
             python_threads,
             "frames_by_thread",

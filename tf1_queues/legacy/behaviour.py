@@ -16,6 +16,9 @@ def behave_as_version_1(undo: ExitStack) -> None:
     if tf.__internal__.tf2.enabled():
         undo.callback(_behave_as_version_2, tf.compat.v1)
     tf.compat.v1.disable_v2_behavior()
+    # Each table made eagerly has left a None here, on which `tables_initializer` would fail.
+    initializers = tf.compat.v1.get_collection_ref(tf.compat.v1.GraphKeys.TABLE_INITIALIZERS)
+    initializers[:] = [op for op in initializers if op is not None]
     applied.announce("TensorFlow runs in graph mode, with version 1 variables and control flow")
 
 
