@@ -1,5 +1,6 @@
 import glob
 import queue as python_queue
+import signal
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -307,12 +308,17 @@ def test_hang_in_a_worker_that_the_main_thread_waits_for(diagnose):
     assert [each.code for each in run.findings] == ["runners-not-started"]
 
 
-def test_main_thread_is_woken_when_its_worker_has_been_ended(diagnose):
+@pytest.mark.parametrize("on_ctrl_c", [signal.default_int_handler, signal.SIG_IGN])
+def test_main_thread_is_woken_when_its_worker_has_been_ended(diagnose, on_ctrl_c):
     def program():
         batch, session, results = numbers(), v1.Session(), python_queue.Queue()
         threading.Thread(target=lambda: results.put(session.run(batch))).start()
         results.get()
 
-    run = diagnose(program)
+    previous = signal.signal(signal.SIGINT, on_ctrl_c)
+    try:
+        run = diagnose(program)
+    finally:
+        assert signal.signal(signal.SIGINT, previous) is on_ctrl_c
     run.only("runners-not-started")
     assert isinstance(run.error, KeyboardInterrupt)

@@ -38,6 +38,7 @@ class Monitor(Observer):
 
     def start(self) -> None:
         self._globs.start()
+        self._watchdog.allow_waking()
         self._stop_observing = observe(self)
 
     def finish(self, error: BaseException | None) -> None:

@@ -67,6 +67,18 @@ class Watchdog:
         self._done.set()
         if self._thread is not None:
             self._thread.join(5)
+        if signal.getsignal(signal.SIGINT) == self._interrupt_once_fired:
+            signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def allow_waking(self) -> None:
+        """A background job ignores SIGINT, which is how its main thread is woken after a hang."""
+        is_main = threading.current_thread() is threading.main_thread()
+        if is_main and signal.getsignal(signal.SIGINT) is signal.SIG_IGN:
+            signal.signal(signal.SIGINT, self._interrupt_once_fired)
+
+    def _interrupt_once_fired(self, *_: object) -> None:
+        if self.has_fired:
+            raise KeyboardInterrupt
 
     def _watch(self) -> None:
         while not self._done.is_set():
