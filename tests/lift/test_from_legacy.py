@@ -72,6 +72,15 @@ def test_a_module_that_imported_tensorflow_2_gets_the_old_names_meanwhile(tmp_pa
     assert module.tf is tensorflow
 
 
+def test_stop_iteration_on_several_threads_is_an_error_and_not_a_short_epoch():
+    def build():
+        n = tf.py_func(lambda n: next(iter([n] * int(n != 5))), [number()], tf.int32)
+        return tf.train.batch([tf.reshape(n, [])], 2, num_threads=2)
+
+    with pytest.raises(tf.errors.InvalidArgumentError, match="StopIteration"):
+        delivered(from_legacy(build))
+
+
 def fed_from_python():
     queue = tf.FIFOQueue(3, tf.int32, [[]])
     queue.enqueue(tf.placeholder(tf.int32, []))

@@ -221,8 +221,7 @@ def test_stateful_code_sees_the_records_in_order(kind):
     assert "Mul" in plan.batched and numbers.tolist() != sorted(numbers)
 
 
-@pytest.mark.parametrize("may_end", [False, True])
-def test_python_code_keeps_the_threads_that_the_queue_gave_it(may_end):
+def test_python_code_keeps_the_threads_that_the_queue_gave_it():
     both_inside = threading.Barrier(2, timeout=60)
 
     def meet(n):
@@ -232,7 +231,7 @@ def test_python_code_keeps_the_threads_that_the_queue_gave_it(may_end):
     def decode(n):
         return tf.reshape(tf.numpy_function(meet, [n], tf.int32), [])
 
-    dataset, _ = optimised(Batcher(Transform(Producer(NUMBERS[:2], 1), decode, 2, may_end), 2, 2))
+    dataset, _ = optimised(Batcher(Transform(Producer(NUMBERS[:2], 1), decode, 2), 2, 2))
     options = tf.data.Options()
     options.threading.private_threadpool_size = 4
     assert rows(dataset.with_options(options))[0].tolist() == [0, 1]
