@@ -65,11 +65,13 @@ def diagnose(monkeypatch):
         # Threads that other tests left behind are no part of this program.
         earlier = set(threading.enumerate()) - {threading.main_thread()}
         foreign = set(every_frame())  # pytest-xdist has one that `threading` does not list.
-        monkeypatch.setattr(
-            python_threads,
-            "frames_by_thread",
-            lambda: {key: frame for key, frame in every_frame().items() if key not in foreign},
-        )
+
+        def own_frames():
+            # A new thread may be given the number of one that has ended.
+            others = foreign - {thread.ident for thread in set(threading.enumerate()) - earlier}
+            return {key: frame for key, frame in every_frame().items() if key not in others}
+
+        monkeypatch.setattr(python_threads, "frames_by_thread", own_frames)
         log, result, error = FindingLog(), None, None
         diagnosis = Diagnosis(log, patience=patience)
         stop_observing = observe(sessions)
@@ -82,6 +84,7 @@ def diagnose(monkeypatch):
         diagnosis.finish(error)
         stop_observing()
         safety_net.cancel()
+        safety_net.join()
         sessions.end()
         for thread in set(threading.enumerate()) - earlier - {threading.main_thread()}:
             if thread.name.startswith("QueueRunnerThread"):

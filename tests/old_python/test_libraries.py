@@ -10,6 +10,9 @@ from PIL import Image, ImageDraw, ImageFont
 
 from tf1_queues.legacy import libraries
 
+# Before 2.3, NumPy has it, and there is nothing to restore.
+HAS_TOSTRING = hasattr(np.ones(1), "tostring")
+
 
 @pytest.fixture
 def told():
@@ -30,12 +33,12 @@ def test_installed_libraries_see_no_old_name(told):
     probe = "hasattr(np, 'float'), hasattr(collections, 'Mapping'), hasattr(np.ones(1), 'tostring')"
     names = {"np": np, "collections": collections}
     library = f"{sysconfig.get_path('purelib')}/some_library.py"
-    assert eval(compile(probe, library, "eval"), names) == (False, False, False)
+    assert eval(compile(probe, library, "eval"), names) == (False, False, HAS_TOSTRING)
     assert eval(compile(probe, "<ipython-input-1>", "eval"), names) == (True, True, True)
     assert told == [
         "numpy.float restored",
         "collections.Mapping restored",
-        "ndarray.tostring restored",
+        *([] if HAS_TOSTRING else ["ndarray.tostring restored"]),
     ]
 
 
@@ -63,7 +66,7 @@ def test_undo_leaves_nothing_behind():
     undo = libraries.install()
     assert np.ones(1, np.uint8).tostring() == b"\1"
     undo()
-    assert not hasattr(np.ones(1), "tostring")
+    assert hasattr(np.ones(1), "tostring") == HAS_TOSTRING
     assert not hasattr(collections, "Iterable")
     assert all(vars(np)[name] is value for name, value in before[0].items())
     assert (dict(vars(np.ndarray)), sys.meta_path) == before[1:]
