@@ -63,3 +63,8 @@ def test_lookup_finds_the_fix_without_tensorflow(path, prefix, kind):
 @pytest.mark.parametrize("path", ["Session", "train.batch", "nn", "python.ops.array_ops.zeros"])
 def test_lookup_leaves_current_names_alone(path):
     assert tables.lookup(path) is None
+
+
+def test_a_script_may_still_switch_eager_execution_on(write, run):
+    script = "import tensorflow as tf\ntf.enable_eager_execution()\nprint(tf.add(1, 2).numpy())\n"
+    assert run(write("eager.py", script)).stdout == "3\n"

@@ -38,7 +38,7 @@ def test_installed_libraries_see_no_old_name(told):
     assert told == [
         "numpy.float restored",
         "collections.Mapping restored",
-        *([] if HAS_TOSTRING else ["ndarray.tostring restored"]),
+        "ndarray.tostring restored",
     ]
 
 

@@ -16,10 +16,17 @@ def behave_as_version_1(undo: ExitStack) -> None:
     if tf.__internal__.tf2.enabled():
         undo.callback(_behave_as_version_2, tf.compat.v1)
     tf.compat.v1.disable_v2_behavior()
-    # Each table made eagerly has left a None here, on which `tables_initializer` would fail.
-    initializers = tf.compat.v1.get_collection_ref(tf.compat.v1.GraphKeys.TABLE_INITIALIZERS)
-    initializers[:] = [op for op in initializers if op is not None]
+    _forget_eager_tables(tf.compat.v1)
     applied.announce("TensorFlow runs in graph mode, with version 1 variables and control flow")
+
+
+def _forget_eager_tables(v1: Any) -> None:
+    """Each table made eagerly has left a None, on which `tables_initializer` would fail."""
+    # Asking for the default graph would create it, and so forbid `enable_eager_execution`.
+    graph = private("tensorflow.python.framework.ops", "_default_graph_stack._global_default_graph")
+    if graph is not None:
+        initializers = graph.get_collection_ref(v1.GraphKeys.TABLE_INITIALIZERS)
+        initializers[:] = [op for op in initializers if op is not None]
 
 
 def _behave_as_version_2(v1: Any) -> None:
