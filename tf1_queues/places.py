@@ -39,14 +39,13 @@ def caller_place(frame: FrameType | None = None) -> Place:
 def is_user_file(filename: str) -> bool:
     if filename.startswith(("<frozen", "<string>")) or "__autograph_generated" in filename:
         return False
-    return not os.path.realpath(filename).startswith(_library_folders())
+    return not os.path.realpath(filename).startswith(_LIBRARY_FOLDERS)
 
 
 def _first_user_place(frames: Iterable[tuple[str, int]]) -> Place:
     return next((Place(file, line) for file, line in frames if is_user_file(file)), Place())
 
 
-@cache
 def _library_folders() -> tuple[str, ...]:
     project = Path(__file__).parent
     folders: list[str | Path] = [
@@ -59,3 +58,7 @@ def _library_folders() -> tuple[str, ...]:
     scripts = Path(sysconfig.get_path("scripts"))
     commands = [os.path.realpath(scripts / name) for name in ("tf1-queues", "tf1-migrate")]
     return (*(os.path.realpath(folder) + os.sep for folder in folders), *commands)
+
+
+# Found now: sysconfig imports modules, and our import hook asks for these folders.
+_LIBRARY_FOLDERS = _library_folders()
