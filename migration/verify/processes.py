@@ -16,6 +16,7 @@ from typing import Any
 
 from migration.verify.found import Found
 from migration.verify.scratch import Scratch
+from tf1_queues.legacy.early_noise import without_early_notes
 
 _QUOTED_LINES = 15
 
@@ -60,7 +61,8 @@ class Launcher:
         ):
             # Not before the process has started: the import sets TF2_BEHAVIOR, which 1.x obeys.
             os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
-            from migration.verify.reference import Reference
+            with without_early_notes():
+                from migration.verify.reference import Reference
 
             reference = Reference(job, orders, answers)
             os.chdir(self._scratch.twin(here))  # The old program's own datasets are read from here.

@@ -2,6 +2,8 @@
 
 from tests.legacy.commands import PYTHON, output
 
+# With this, TensorFlow prints a note as it loads, as it does by default on some processors.
+NOISY = {"TF_ENABLE_ONEDNN_OPTS": "1"}
 LAUNCHER = """
     import sys
     from tf1_queues.cli.run import run_command
@@ -38,7 +40,7 @@ def test_tensorflow_loads_late_and_quietly_with_attachments_in_order(write, run_
         tf.logging.warning("my option is deprecated")
         """,
     )
-    result = run_fresh(write("elsewhere/launcher.py", LAUNCHER), command=PYTHON)
+    result = run_fresh(write("elsewhere/launcher.py", LAUNCHER), command=PYTHON, **NOISY)
     assert result.stdout.splitlines() == [
         "loaded False",
         "attach a False",
@@ -102,3 +104,18 @@ def test_activate_in_a_process_that_already_uses_tensorflow_2(write, run_fresh):
         """,
     )
     assert output(run_fresh("notebook.py", command=PYTHON)) == "[[2.]] [0, 1]\n3\n"
+
+
+def test_a_crash_while_tensorflow_loads_still_shows_its_message(write, run_fresh):
+    script = write(
+        "crash.py",
+        """
+        import os
+        from tf1_queues.legacy.early_noise import without_early_notes
+        with without_early_notes():
+            os.write(2, b"I0000 00:00 port.cc:153] a note\\nF0000 00:00 no AVX\\n")
+            os._exit(3)
+        """,
+    )
+    result = run_fresh(script, command=PYTHON, TF_CPP_MIN_LOG_LEVEL="3")
+    assert (result.returncode, result.stderr) == (3, "F0000 00:00 no AVX\n")

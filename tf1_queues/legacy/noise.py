@@ -6,6 +6,9 @@ import re
 import warnings
 from contextlib import ExitStack
 
+from tf1_queues.legacy.early_noise import without_early_notes
+from tf1_queues.legacy.libraries.on_import import ImportWatcher
+
 _DEPRECATION = re.compile(
     r"Instructions for updating:|The name \S+ is deprecated|Please fix your imports"
 )
@@ -16,6 +19,9 @@ def hide_noise(undo: ExitStack) -> None:
     # Failing to start CUDA is logged as an error, which matters only where there is a GPU.
     has_gpu = any(map(os.path.exists, ("/dev/nvidiactl", "/dev/dxg")))
     set_default_variable("TF_CPP_MIN_LOG_LEVEL", "2" if has_gpu else "3", undo)
+    watcher = ImportWatcher(["tensorflow"], during=without_early_notes)
+    watcher.start()
+    undo.callback(watcher.stop)
     logger = logging.getLogger("tensorflow")
     logger.addFilter(_is_worth_showing)
     undo.callback(logger.removeFilter, _is_worth_showing)

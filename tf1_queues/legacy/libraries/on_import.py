@@ -2,20 +2,28 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
 from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
 
 class ImportWatcher:
-    def __init__(self, names: Iterable[str], callback: Callable[[str, ModuleType], None]) -> None:
+    """Each of the modules runs inside `during()`, and is then given to `callback`."""
+
+    def __init__(
+        self,
+        names: Iterable[str],
+        callback: Callable[[str, ModuleType], None] = lambda name, module: None,
+        during: Callable[[], AbstractContextManager[None]] = nullcontext,
+    ) -> None:
         self._names = set(names)
-        self._callback = callback
+        self.callback, self.during = callback, during
 
     def start(self) -> None:
         sys.meta_path.insert(0, self)
         for name in self._names & set(sys.modules):
-            self._callback(name, sys.modules[name])
+            self.callback(name, sys.modules[name])
 
     def stop(self) -> None:
         if self in sys.meta_path:
@@ -30,14 +38,14 @@ class ImportWatcher:
             spec = finder.find_spec(name, path, target)
             if spec is not None:
                 if spec.loader is not None:
-                    spec.loader = _NotifyingLoader(spec, self._callback)  # type: ignore[assignment]
+                    spec.loader = _NotifyingLoader(spec, self)  # type: ignore[assignment]
                 return spec
         return None
 
 
 class _NotifyingLoader:
-    def __init__(self, spec: ModuleSpec, callback: Callable[[str, ModuleType], None]) -> None:
-        self._spec, self._callback = spec, callback
+    def __init__(self, spec: ModuleSpec, watcher: ImportWatcher) -> None:
+        self._spec, self._watcher = spec, watcher
         self._loader: Any = spec.loader
 
     def __getattr__(self, name: str) -> Any:
@@ -45,5 +53,6 @@ class _NotifyingLoader:
 
     def exec_module(self, module: ModuleType) -> None:
         module.__loader__ = self._spec.loader = self._loader
-        self._loader.exec_module(module)
-        self._callback(self._spec.name, sys.modules.get(self._spec.name, module))
+        with self._watcher.during():
+            self._loader.exec_module(module)
+        self._watcher.callback(self._spec.name, sys.modules.get(self._spec.name, module))
