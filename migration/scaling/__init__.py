@@ -2,5 +2,3 @@
 
 from migration.scaling.options import scaling_options
 from migration.scaling.shards import shard
-
-__all__ = ["scaling_options", "shard"]

@@ -2,5 +2,3 @@
 
 from migration.vectorize.plan import Plan
 from migration.vectorize.rewrite import optimize
-
-__all__ = ["Plan", "optimize"]

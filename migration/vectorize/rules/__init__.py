@@ -12,19 +12,3 @@ from migration.vectorize.rules import (
     slices,
 )
 from migration.vectorize.rules.registry import RULES, Call, Rule, Site
-
-__all__ = [
-    "RULES",
-    "Call",
-    "Rule",
-    "Site",
-    "control",
-    "draws",
-    "elementwise",
-    "images",
-    "lookups",
-    "parsing",
-    "reductions",
-    "shapes",
-    "slices",
-]
