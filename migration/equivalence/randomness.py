@@ -8,6 +8,7 @@ from itertools import combinations
 import numpy as np
 
 from migration.equivalence.features import features_of
+from migration.equivalence.pairing import lines_up_differently
 from migration.equivalence.report import Notebook
 from migration.equivalence.sides import Side
 from migration.equivalence.two_sample import (
@@ -37,6 +38,12 @@ def check_random_outputs(a: Side, b: Side, outputs: Sequence[int], notes: Notebo
         notes.doubts.append(
             f"Random ops change {titles}, and {samples.size} independent examples are too few to "
             "judge them. Use more data or more epochs."
+        )
+    elif samples.may_be_out_of_step():
+        notes.doubts.append(
+            f"Random ops change {titles} too much to tell the records apart, and in stored order "
+            "it lines up with the other outputs differently on the two sides. Labels may be out "
+            "of step. Compare again with the augmentation turned off."
         )
     else:
         notes.sampled.append(
@@ -84,6 +91,8 @@ class _Samples:
             for values, table in zip(features.values, steady, strict=True)
         ]
         self._placed = (placed[: counts[0]], placed[counts[0] :])
+        self._steady = steady[0], steady[counts[0]]
+        self._margin = 2 * float(np.linalg.norm(self._slack))
         self._changes = [self._changes_in(side) for side in (0, 1)]
         self._clustered = [self._is_clustered(side) for side in (0, 1)]
         # Examples that share a draw are one piece of evidence, not many.
@@ -113,13 +122,26 @@ class _Samples:
                     f"{a.titles(pair)} change in step on one side, and not on the other.",
                     "outputs that shared a draw or a seed no longer do. Draw once for both.",
                 )
-        if min(self._resemblance(0), self._resemblance(1)) < SIGNIFICANT:
+        if min(self._resemblance(side, self._placed[1 - side]) for side in (0, 1)) < SIGNIFICANT:
             return (
                 f"The examples of {a.name} and {b.name} each resemble their own side's more than "
                 "the other's.",
                 f"labels are out of step with {a.titles(self._outputs)}, or {_CHANGED}",
             )
         return None
+
+    def may_be_out_of_step(self) -> bool:
+        ours, theirs = self._steady
+        aligned = all(side.passes_are_aligned for side in self._sides)
+        lengths = {len(each) for passes in self._passes for each in passes}
+        if not (aligned and ours.columns and len(lengths) == 1):
+            return False
+        if not lines_up_differently(*self._passes, ours.close_to(theirs), self._margin):
+            return False
+        # The files may just be in another order. If a shift would have shown, there was none.
+        placed = self._placed[0]
+        shifted = [np.column_stack([each[:, :-1], np.roll(each[:, -1], 1)]) for each in placed[2:]]
+        return self._resemblance(0, shifted) >= SIGNIFICANT**2
 
     def _in_step(self, moves: np.ndarray, first: int, second: int) -> np.ndarray:
         """For each example: whether both outputs changed or neither, and in the same direction."""
@@ -190,10 +212,9 @@ class _Samples:
             "value for each row.",
         )
 
-    def _resemblance(self, side: int) -> float:
-        """Look up each pass's examples in the next pass of each side."""
-        own, other = self._placed[side], self._placed[1 - side]
-        margin = 2 * float(np.linalg.norm(self._slack))
+    def _resemblance(self, side: int, other: Sequence[np.ndarray]) -> float:
+        """Look up each pass's examples in the side's next pass, and in a pass of `other`."""
+        own = self._placed[side]
         votes = np.zeros(2, int)
         for number in range(min(len(own) - 1, len(other))):
             queries = own[number][self._rows(side, number)][:_MOST_QUERIES]
@@ -204,7 +225,7 @@ class _Samples:
                 size = min(size, _MOST_CANDIDATES)
                 picks = [random.choice(len(each), size, replace=False) for each in candidates]
                 candidates = candidates[0][picks[0]], candidates[1][picks[1]]
-            votes += nearest_votes(queries, *candidates, margin)
+            votes += nearest_votes(queries, *candidates, self._margin)
         return coin_is_biased(*votes)
 
 

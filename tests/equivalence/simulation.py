@@ -87,6 +87,8 @@ def simulate(seed, mistake=None):
         ported[0][random.integers(count), 1] += 1 / 255
     elif mistake == "shifted labels":
         ported = images, np.roll(labels, 1)
+    elif mistake == "shifted images":
+        ported = np.roll(images, 1, axis=0), labels
     elif mistake == "skipped record":
         ported = images[1:], labels[1:]
     elif mistake == "weak shuffle":
@@ -98,7 +100,7 @@ def simulate(seed, mistake=None):
     return judge(take(queue, 10**5), take(port, 10**5), Tolerance(1e-5, 1e-5)), options
 
 
-MISTAKES = ("one pixel", "shifted labels", "skipped record", "weak shuffle")
+MISTAKES = ("one pixel", "shifted labels", "shifted images", "skipped record", "weak shuffle")
 
 if __name__ == "__main__":
     for mistake in (None, *MISTAKES):
