@@ -95,6 +95,16 @@ def test_these_do_not_change(tmp_path, text):
             + "from tf_keras.api._v1.keras.models import Model\n",
         ),
         (
+            "import os\n" + V1 + "from keras.utils import np_utils\n"
+            "from keras import backend as K\nimport keras.backend.tensorflow_backend as KTF\n",
+            'import os\nos.environ["TF_USE_LEGACY_KERAS"] = "1"'
+            "  # For tf.layers, tf.nn.rnn_cell and tf.keras.\n"
+            + V1
+            + "from tf_keras.api._v1.keras import utils as np_utils\n"
+            "from tf_keras.api._v1.keras import backend as K\n"
+            "from tf_keras.api._v1.keras import backend as KTF\n",
+        ),
+        (
             "from numpy import *\nx = NaN\nfloat = 1\n",
             "import numpy as np\nfrom numpy import *\nx = np.nan\nfloat = 1\n",
         ),

@@ -76,8 +76,8 @@ def _relocated(
     if old in tables.SUPPLIED and not old.startswith(("examples.", "nn.")):
         return None  # gfile, flags and the version are still there; rules of their own mend them.
     if old in tables.HOMES and len(targets) > 1:
-        if old == "python.keras":
-            return Destination(old, "v1", "keras")
+        if f"{old}.".startswith("python.keras."):
+            return Destination(old, "v1", old.removeprefix("python."))
         if is_private(old) and installed.is_module(f"tensorflow.{old}"):
             return None  # Its names are placed one by one.
     for dotted in (target.replace(":", ".") for target in targets):

@@ -21,12 +21,14 @@ _LAYER_MODULES = """
 ALIASES = {
     "python.control_flow_ops": "python.ops.control_flow_ops",
     **{f"python.keras.layers.{name}": "python.keras.layers" for name in _LAYER_MODULES.split()},
+    "python.keras.backend.tensorflow_backend": "python.keras.backend",
     "python.keras.utils.np_utils": "python.keras.utils",
 }
 
 HOMES = {
     "keras": (_KERAS,),
     "python.keras": (_KERAS, "tf_keras.src"),
+    "python.keras.backend": (f"{_KERAS}.backend", "tf_keras.src.backend"),
     "python.keras.layers": (f"{_KERAS}.layers",),
     "python.keras.utils": (f"{_KERAS}.utils", "tf_keras.src.utils"),
     "layers": (KERAS_LAYERS,),
