@@ -215,6 +215,20 @@ CASES = {
         "list = [1]" + READ + "a = tf.train.batch([line, line], 2)\nprint(sess.run(a))",
         "Python's list",
     ),
+    "a reader handed to unseen code": (
+        "class Source:\n    def reader(self):\n        return tf.TFRecordReader()",
+        "no read of it",
+    ),
+    "seeded Python draws that would change places": (
+        "import random\nrandom.seed(1)" + READ + "x = tf.substr(line, random.randint(0, 9), 1)\n"
+        "print(random.random())\ntf.train.batch([x], 2)",
+        "Python's seeded draws",
+    ),
+    "a seeded Python draw that a summary would repeat": (
+        "import random\nrandom.seed(1)" + READ + "x = tf.substr(line, random.randint(0, 9), 1)\n"
+        "tf.summary.text('x', x)\ntf.train.batch([x], 2)",
+        "Python's seeded draws",
+    ),
     "a table with no initializer": (
         "t = tf.lookup.StaticHashTable(init, 0)" + READ + "tf.train.batch([t.lookup(line)], 2)",
         "uses a table",

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from migration.rewrite.plan import make_plan
-from tests.rewrite.cases import SCRIPTS, SHAPES, lay_out, port_in_place
+from tests.rewrite.cases import SCRIPTS, SHAPES, lay_out, port_in_place, port_text
 from tests.rewrite.running import run_scripts
 
 RECORDED = json.loads((SCRIPTS / "expected.json").read_text())
@@ -27,3 +27,11 @@ def test_port_keeps_the_output_and_is_final(name, ports):
     assert output.splitlines() == RECORDED[name]
     again = make_plan([script.parent])
     assert not again.changed and not again.pipelines
+
+
+def test_a_batcher_in_the_first_iterable_of_a_comprehension_is_ported(tmp_path):
+    source = "number = tf.train.range_input_producer(9).dequeue()\n"
+    source += "print([len(each) for each in sess.run(tf.train.batch([number], 2))])\n"
+    plan, text = port_text(tmp_path, source)
+    assert [pipeline.reason for pipeline in plan.pipelines] == [None]
+    assert text.endswith("print([len(each) for each in sess.run(iterator.get_next())])\n")

@@ -28,6 +28,10 @@ _CARRIAGE_RETURNS = (
 def rewrite_readers(job: Job) -> None:
     project = job.project
     readers, reads = job.sites(READERS), job.sites(READS)
+    for reader in [] if reads else readers:
+        if not _is_never_used(project, reader):
+            # Code that cannot be seen from here may call its `read`.
+            raise Declined(reader, "the reader is handed on, and no read of it can be seen")
     shared = [reader for reader in readers if _sole_read(job, reader) is None]
     # Readers that travel in variables must all give the same kind of record.
     shared_reads = [r for r in reads if set(stages_of(project, r.func.value)) & set(shared)]

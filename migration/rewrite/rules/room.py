@@ -38,6 +38,8 @@ def make_room(project: Project, node: Node) -> bool:
         if isinstance(above, ast.ListComp) and getattr(statement, "value", None) is above:
             project.apply(as_loop(above))
             return True
+        if isinstance(above, COMPREHENSIONS) and within(node, above.generators[0].iter):
+            continue  # That part is evaluated once, before the loop.
         if isinstance(above, (*COMPREHENSIONS, ast.Lambda, ast.BoolOp, ast.arguments)):
             raise Declined(node, "it is built inside a lambda, a comprehension or an `and`/`or`")
     if isinstance(statement, ast.While) or is_elif(statement):
