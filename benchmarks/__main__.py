@@ -23,8 +23,8 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("--parts", nargs="+", choices=_PARTS, default=_PARTS)
     parser.add_argument("--workloads", nargs="+", choices=_WORKLOADS, default=_WORKLOADS)
-    parser.add_argument("--seconds", type=float, default=0.5, help="length of one measurement")
-    parser.add_argument("--rounds", type=int, default=5, help="measurements of each contender")
+    parser.add_argument("--seconds", type=float, default=0.25, help="length of one measurement")
+    parser.add_argument("--rounds", type=int, default=21, help="measurements of each contender")
     parser.add_argument("--plot", type=Path, help="draw the speed part to this .png or .svg file")
     arguments = parser.parse_args()
     if arguments.seconds <= 0 or arguments.rounds < 1:
@@ -50,7 +50,7 @@ def _run_workloads(arguments: argparse.Namespace, folder: Path) -> None:
     chosen = {name: WORKLOADS[name] for name in arguments.workloads}
     files = {name: workload.write(folder / name) for name, workload in chosen.items()}
     timing = arguments.seconds, arguments.rounds
-    print(f"Median (lowest–highest) of {arguments.rounds} rounds of {arguments.seconds} s.")
+    print(f"Median (quartiles) of {arguments.rounds} rounds of {arguments.seconds} s.")
     if "speed" in arguments.parts:
         results = {
             workload.title: speed.compare_ports(workload, files[name], *timing)

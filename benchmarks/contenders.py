@@ -11,6 +11,8 @@ from tf1_queues import FixedLengthRecords, QueuePipeline, TextLines, TFRecords
 
 v1 = tf.compat.v1
 THREADS = 2
+# A tuned buffer doubles at every pause, and the next turn would time the emptying of it.
+_PREFETCHED = 4
 
 Contender = Callable[[Workload, list[str]], Any]
 
@@ -71,13 +73,14 @@ def _records(workload: Workload, files: list[str]) -> tf.data.Dataset:
 def _hint(workload: Workload, files: list[str]) -> Any:
     """What the deprecation warning of `shuffle_batch` suggests."""
     examples = _records(workload, files).map(workload.decode)
-    return next_batch(examples.shuffle(workload.min_after_dequeue).batch(workload.batch_size))
+    batches = examples.shuffle(workload.min_after_dequeue).batch(workload.batch_size)
+    return next_batch(batches.prefetch(_PREFETCHED))  # In place of the one that tf.data adds.
 
 
 def _parallel_map(workload: Workload, files: list[str]) -> Any:
     examples = _records(workload, files).map(workload.decode, tf.data.AUTOTUNE)
     batches = examples.shuffle(workload.capacity).batch(workload.batch_size, drop_remainder=True)
-    return next_batch(batches.prefetch(tf.data.AUTOTUNE))
+    return next_batch(batches.prefetch(_PREFETCHED))
 
 
 def _by_hand(workload: Workload, files: list[str]) -> Any:
@@ -85,12 +88,12 @@ def _by_hand(workload: Workload, files: list[str]) -> Any:
         return None
     records = _records(workload, files).shuffle(workload.capacity)
     batches = records.batch(workload.batch_size, drop_remainder=True)
-    return next_batch(batches.map(workload.by_hand, tf.data.AUTOTUNE).prefetch(tf.data.AUTOTUNE))
+    return next_batch(batches.map(workload.by_hand, tf.data.AUTOTUNE).prefetch(_PREFETCHED))
 
 
 def _read_only(workload: Workload, files: list[str]) -> Any:
     batches = _records(workload, files).batch(workload.batch_size)
-    return next_batch(batches.map(tf.size).prefetch(2))
+    return next_batch(batches.map(tf.size).prefetch(_PREFETCHED))
 
 
 def _to_dataset(workload: Workload, files: list[str]) -> Any:

@@ -17,7 +17,7 @@ def draw(results: Mapping[str, Mapping[str, Samples]], path: Path) -> None:
     panels = figure.subplots(1, len(results), sharey=True, squeeze=False)[0]
     for panel, title, ratios in zip(panels, results, shown, strict=True):
         for name, ratio in ratios.items():
-            row, low, high = names.index(name), min(ratio.values), max(ratio.values)
+            row, (low, high) = names.index(name), ratio.quartiles
             panel.barh(row, ratio.median, color="#1f6fb2" if name in OURS else "#b8bec4")
             panel.plot([low, high], [row, row], color="#222222", linewidth=1)
             panel.annotate(
@@ -28,5 +28,7 @@ def draw(results: Mapping[str, Mapping[str, Samples]], path: Path) -> None:
         panel.spines[["top", "right"]].set_visible(False)
     panels[0].set_yticks(range(len(names)), names)
     panels[0].invert_yaxis()
-    figure.supxlabel("Records a second, as a multiple of the queues: median and range", fontsize=10)
+    figure.supxlabel(
+        "Records a second, as a multiple of the queues: median, quartiles", fontsize=10
+    )
     figure.savefig(path, dpi=110)
