@@ -5,7 +5,7 @@ import tensorflow as tf
 from migration.datasets.elements import of_element, plain
 from migration.datasets.file_bytes import with_size
 from migration.datasets.fixed_length import fixed_length_records
-from migration.datasets.text_lines import text_lines
+from migration.datasets.text_lines import line_blocks
 from tf1_queues.readers import FileNames, FixedLengthRecords, TextLines, TFRecords, WholeFiles
 from tf1_queues.stages import Element, Read
 
@@ -26,6 +26,11 @@ def read(stage: Read, names: tf.data.Dataset) -> tf.data.Dataset:
     needs_size = isinstance(stage.reader, TextLines | FixedLengthRecords)
     files = names.flat_map(plain(with_size)) if needs_size else names
     files = files.enumerate() if stage.numbered else files
+    needs_its_file = stage.keys or stage.up_to or stage.numbered or stage.readers > 1
+    if isinstance(stage.reader, TextLines) and not needs_its_file:
+        # Taken apart out here, each line has one layer fewer to pass.
+        header = stage.reader.skip_header_lines
+        return files.flat_map(plain(lambda name, size: line_blocks(name, size, header))).unbatch()
     if stage.readers == 1:
         return files.flat_map(per_file)
     return files.interleave(per_file, cycle_length=stage.readers)
@@ -51,9 +56,7 @@ def _one_file(stage: Read, name: tf.Tensor, size: tf.Tensor | None = None) -> tf
             records = _tfrecords(name, reader)
             first, step = 0, lambda record: tf.strings.length(record) + _FRAME_BYTES
         case TextLines():
-            records = text_lines(name, size)
-            if reader.skip_header_lines:
-                records = records.skip(reader.skip_header_lines)
+            records = line_blocks(name, size, reader.skip_header_lines).unbatch()
             first, step = reader.skip_header_lines + 1, lambda record: 1
         case FixedLengthRecords():
             records = fixed_length_records(name, size, reader)

@@ -65,6 +65,16 @@ def test_large_text_keeps_its_carriage_returns_across_chunks(tmp_path):
     assert any(b"\r" in line for line in assert_same(pipeline)[0])
 
 
+@pytest.mark.parametrize("with_keys", [False, True])
+def test_headers_may_span_chunks_or_outlast_a_file(tmp_path, with_keys):
+    (tmp_path / "a").write_bytes(b"h" * 300_000 + b"\n" + b"h" * 300_000 + b"\nh\n1\n2")
+    (tmp_path / "b").write_bytes(b"h\nh\nh")
+    (tmp_path / "c").write_bytes(b"h\nh\nh\n3")
+    (tmp_path / "d").write_bytes(b"h")
+    reader = TextLines(skip_header_lines=3)
+    assert len(assert_same(QueuePipeline(tmp_path / "*", reader=reader, with_keys=with_keys))) == 3
+
+
 @pytest.mark.parametrize("hop", [0, 700, 300_000])
 def test_large_fixed_length_files_ignore_a_partial_record(tmp_path, hop):
     (tmp_path / "big").write_bytes(np.random.default_rng(1).bytes(800_123))
