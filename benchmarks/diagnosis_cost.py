@@ -1,9 +1,8 @@
 """Throughput of queue pipelines with diagnosis, as a share of that without.
 
-python benchmarks/diagnosis_cost.py [SECONDS]
+python -m benchmarks.diagnosis_cost [SECONDS]
 """
 
-import os
 import statistics
 import sys
 import tempfile
@@ -12,8 +11,11 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+from benchmarks import quieten
 
+quieten()
+
+# ruff: noqa: E402
 import tensorflow as tf
 
 from tf1_queues.diagnosis import Diagnosis
@@ -105,4 +107,4 @@ def main(seconds: float) -> None:
 
 
 if __name__ == "__main__":
-    main(float(sys.argv[1]) if len(sys.argv) > 1 else 30)
+    main(float(sys.argv[1]) if len(sys.argv) > 1 else 120)

@@ -30,12 +30,11 @@ def compare_memory(name: str, files: list[str], ten_times: list[str]) -> None:
 
 
 def _peak_in_child(name: str, files: list[str], *, on_queues: bool) -> float:
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as child:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), quieten) as child:
         return child.submit(_peak_of_one_epoch, name, files, on_queues).result()
 
 
 def _peak_of_one_epoch(name: str, files: list[str], on_queues: bool) -> float:
-    quieten()
     workload = WORKLOADS[name]
 
     def build() -> object:

@@ -36,6 +36,7 @@ def compare_ports(
 
 
 def compare_pipeline(workload: Workload, files: list[str], seconds: float, rounds: int) -> None:
+    rounds *= 3  # The two are so close that the machine's noise would otherwise decide.
     with running(partial(queues, workload, files)) as step, pipeline(workload, files) as batches:
         assert step is not None
         rates = batches_per_second({"old": step, "new": partial(next, batches)}, seconds, rounds)

@@ -1,6 +1,6 @@
 """Times `write annotations` beside the serial loop that TF1 tutorials use, with peak memory.
 
-Run `python benchmarks/writing.py`. It needs about 2.1 GB of temporary disk space. Each row is a
+Run `python -m benchmarks.writing`. It needs about 2.1 GB of temporary disk space. Each row is a
 process of its own; times leave out imports and include flushing the file to disk.
 """
 
@@ -16,6 +16,8 @@ from functools import partial
 from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
+
+from benchmarks import quieten
 
 SIZE = (413, 413)
 PHOTOS = 50
@@ -41,7 +43,7 @@ def make_annotations(folder: Path, count: int) -> Path:
 
 
 def serial_loop(source: Path, out: Path) -> Callable[[], object]:
-    os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    quieten()
     import cv2
     import tensorflow as tf
 
