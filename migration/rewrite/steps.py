@@ -34,6 +34,7 @@ from migration.rewrite.rules import (
     boilerplate,
     consumers,
     gathers,
+    hidden_calls,
     iterators,
     joins,
     names,
@@ -90,6 +91,7 @@ def _attempt(job: Job, sites: list[Site]) -> Declined | None:
     first = job.sites()[:1] or [before[sites[0].path].tree]
     try:
         _check_is_supported(job, sites)
+        hidden_calls.check_no_hidden_calls(job)
         _rewrite(job)
         changed = [s for path, s in project.sources.items() if s is not before[path]]
         for source in changed:

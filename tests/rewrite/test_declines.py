@@ -229,6 +229,20 @@ CASES = {
         "tf.summary.text('x', x)\ntf.train.batch([x], 2)",
         "Python's seeded draws",
     ),
+    "a batcher behind functools.partial": (
+        "import functools\nmake = functools.partial(tf.train.batch, batch_size=2)"
+        + READ
+        + "make([line])",
+        "batch is called in a way",
+    ),
+    "a batcher looked up by name": (
+        READ + "getattr(tf.train, 'batch' if A else 'maybe_batch')([line], 2)",
+        "batch is called in a way",
+    ),
+    "a batcher taken from a dict's get": (
+        READ + "{'plain': tf.train.batch}.get(KIND)([line], 2)",
+        "batch is called in a way",
+    ),
     "a table with no initializer": (
         "t = tf.lookup.StaticHashTable(init, 0)" + READ + "tf.train.batch([t.lookup(line)], 2)",
         "uses a table",

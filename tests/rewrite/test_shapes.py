@@ -35,3 +35,11 @@ def test_a_batcher_in_the_first_iterable_of_a_comprehension_is_ported(tmp_path):
     plan, text = port_text(tmp_path, source)
     assert [pipeline.reason for pipeline in plan.pipelines] == [None]
     assert text.endswith("print([len(each) for each in sess.run(iterator.get_next())])\n")
+
+
+def test_a_module_named_like_a_queue_function_hides_no_call(tmp_path):
+    source = "number = tf.train.range_input_producer(9).dequeue()\n"
+    source += "a, b = tf.train.batch([number, number], 2)\n"
+    source += "a, b = tf.contrib.slim.prefetch_queue.prefetch_queue([a, b]).dequeue()\n"
+    plan, _ = port_text(tmp_path, source)
+    assert [pipeline.reason for pipeline in plan.pipelines] == [None]

@@ -99,8 +99,12 @@ def api_of(project: Project, call: Node) -> str:
 
 def constructs_of(project: Project, call: Node) -> set[str]:
     """The queue constructs that `call` may make."""
+    return constructs_named(project, call.func)
+
+
+def constructs_named(project: Project, function: Node) -> set[str]:
     found = set()
-    for name in tensorflow_names(project, call.func):
+    for name in tensorflow_names(project, function):
         home, _, last = name.rpartition(".")
         known = last in SIGNATURES and last not in METHODS or last in LIBRARY_STAGES
         if known and (last != "batch" or home.endswith(("train", "training", "input"))):
