@@ -305,6 +305,42 @@ def mnist():
 
 
 @case
+def image_warps():
+    image = tf.contrib.image
+    pixels = (100 * (1 + numbers(2, 3, 4, 1))).astype(np.uint8)
+    skew = [1, 0.2, -0.5, 0.1, 1, 0.3, 0.02, 0]
+    warps = [
+        image.rotate(pixels, [0.6, -2.0]),
+        image.rotate(pixels[0], np.pi / 2),
+        image.rotate(numbers(3, 4), 0.6, "BILINEAR"),
+        image.translate(pixels[0], [1, -1]),
+        image.translate(numbers(2, 3, 2, 1), [[0.5, 0], [0, 1.5]], "bilinear"),
+        image.transform(numbers(3, 4), skew, "BILINEAR", output_shape=[2, 5]),
+        image.angles_to_projective_transforms([0.3], 5, 8),
+    ]
+    return evaluate(warps), [warp.shape.as_list() for warp in warps]
+
+
+@case
+def embedded_sequences():
+    first = layers.embed_sequence([[0, 2]], 3, 2, scope="words")
+    again = layers.embed_sequence([[1]], scope="words", reuse=True, unique=True)
+    other = slim.embed_sequence([[1, 1]], 2, 1)
+    return evaluate([first, again, other]), len(slim.get_model_variables())
+
+
+@case
+def run_n():
+    number = tf.train.range_input_producer(3, 2, shuffle=False).dequeue()
+    return tf.contrib.learn.run_n({"n": tf.train.batch([number], 2) + tf.Variable(10)}, n=3)
+
+
+@case
+def printed_numbers():
+    return [str([np.int64(3), np.float32(0.5), np.bool_(True)])]
+
+
+@case
 def version_1_behaviour():
     variable = tf.Variable(1)
     tf.cond(variable > 0, lambda: 1, lambda: 2)

@@ -32,6 +32,7 @@ def patch_module(name: str, module: ModuleType, report: Report, undo: ExitStack)
                 _put_in_class(getattr(module, class_name), method_name, old, undo)
     if name == "numpy":
         _restore_numpy_calls(module, report, undo)
+        _print_plain_numbers(module, undo)
 
 
 def put(namespace: dict[str, Any], name: str, value: Any, undo: ExitStack) -> None:
@@ -108,3 +109,10 @@ def _restore_numpy_calls(numpy: Any, report: Report, undo: ExitStack) -> None:
         return REMOVED["numpy.fromstring"].load()(string, dtype, count)
 
     put(vars(numpy), "fromstring", fromstring, undo)
+
+
+def _print_plain_numbers(numpy: Any, undo: ExitStack) -> None:
+    """NumPy 2 prints `[np.int64(3)]` for `[3]`, which would end up in programs' logs and lists."""
+    if int(numpy.__version__.partition(".")[0]) >= 2 and not numpy.get_printoptions()["legacy"]:
+        numpy.set_printoptions(legacy="1.25")
+        undo.callback(numpy.set_printoptions, legacy=False)

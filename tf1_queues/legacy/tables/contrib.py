@@ -91,6 +91,15 @@ NAMES = {
     "contrib.legacy_seq2seq.sequence_loss": f"{_HERE}.sequence_loss:legacy_sequence_loss",
     **same_names("contrib.legacy_seq2seq", f"{_HERE}.sequence_loss", "sequence_loss_by_example"),
     "contrib.learn.datasets.mnist": f"{_HERE}.mnist_data",
+    "contrib.learn.run_n": f"{_HERE}.run_n:run_n",
+    **same_names("contrib.layers", f"{_HERE}.embedding", "embed_sequence"),
+    **same_names("contrib.slim", f"{_HERE}.embedding", "embed_sequence"),
+    **same_names(
+        "contrib.image",
+        f"{_HERE}.image",
+        "angles_to_projective_transforms rotate transform translate "
+        "translations_to_projective_transforms",
+    ),
     **same_names(
         "contrib.deprecated",
         f"{_PRIVATE}.ops.logging_ops",

@@ -31,7 +31,7 @@ _SEQUENCE_STATE = Unavailable(
 
 _COLUMN_NAMES = """
     bow_encoder bucketized_column check_feature_columns create_feature_spec_for_parsing
-    crossed_column embed_sequence embedding_column embedding_lookup_unique feature_column
+    crossed_column embedding_column embedding_lookup_unique feature_column
     infer_real_valued_columns input_from_feature_columns joint_weighted_sum_from_feature_columns
     make_place_holder_tensors_for_base_features multi_class_target one_hot_column
     parse_feature_columns_from_examples parse_feature_columns_from_sequence_examples
@@ -98,7 +98,6 @@ UNAVAILABLE = {
         "it moved to the tensorboard package",
         "Install tensorboard and write `from tensorboard.plugins import projector`.",
     ),
-    "contrib.image": _left_out("Use tf.image or Keras's image layers and check the pixels"),
     "contrib.opt": _left_out("Use an optimizer from tf.train and tune it again"),
     "contrib.tfprof": _left_out("Use tf.profiler.profile"),
     "models": _TUTORIAL,
@@ -118,6 +117,7 @@ REMAINDERS = {
     "contrib.learn": Unavailable(
         "tf.contrib.learn is gone, and so are the Estimators that replaced it", _ESTIMATOR.advice
     ),
+    "contrib.image": _left_out("Use tf.image or Keras's image layers and check the pixels"),
     "contrib.seq2seq": _SEQ2SEQ,
     "contrib.legacy_seq2seq": _SEQ2SEQ,
     "contrib.distributions": _left_out("Use tensorflow-probability"),
