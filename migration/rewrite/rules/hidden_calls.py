@@ -55,7 +55,7 @@ def _escapes(project: Project, mention: Node) -> bool:
 def _looked_up(project: Project, source: Source) -> Iterator[tuple[Node, str]]:
     for call in source.calls if "getattr" in source.words else []:
         if last_name(call.func) == "getattr" and len(call.args) > 1:
-            names = {getattr(each, "value", None) for each in origins(project, call.args[1])}
+            names = {str(getattr(each, "value", "")) for each in origins(project, call.args[1])}
             if names & _MAKERS and tensorflow_names(project, call.args[0]):
                 yield call, min(names & _MAKERS)
 
