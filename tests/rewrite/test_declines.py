@@ -243,6 +243,62 @@ CASES = {
         READ + "{'plain': tf.train.batch}.get(KIND)([line], 2)",
         "batch is called in a way",
     ),
+    "a global that changes before the batcher": (
+        "SIZE = 1\ndef cut(x):\n    return tf.substr(x, 0, SIZE)"
+        + READ
+        + "x = cut(line)\nSIZE = 2\ntf.train.batch([x], 2)",
+        "SIZE changes between",
+    ),
+    "a global that a helper changes before the batcher": (
+        "SIZE = 1\ndef grow():\n    global SIZE\n    SIZE = 2"
+        + READ
+        + "x = tf.substr(line, 0, SIZE)\ngrow()\ntf.train.batch([x], 2)",
+        "SIZE changes between",
+    ),
+    "an attribute that a method changes before the batcher": (
+        "class Cutter:\n    def cut(self, x):\n        return tf.substr(x, 0, self.size)\n"
+        "    def grow(self):\n        self.size += 1\ncutter = Cutter()"
+        + READ
+        + "x = cutter.cut(line)\ncutter.grow()\ntf.train.batch([x], 2)",
+        "self.size changes between",
+    ),
+    "a dict that a helper changes before the batcher": (
+        "options = {'size': 1}\ndef grow():\n    options['size'] = 2"
+        + READ
+        + "x = tf.substr(line, 0, options['size'])\ngrow()\ntf.train.batch([x], 2)",
+        "changes between",
+    ),
+    "a record's tensor fetched by name": (
+        READ + "x = tf.identity(line, name='text')\ntf.train.batch([x], 2)\nsess.run('text:0')",
+        "looked up by its name",
+    ),
+    "a record handed over in a global dict": (
+        "state = {}\ndef read():\n    queue = tf.train.range_input_producer(9)\n"
+        "    state['x'] = queue.dequeue()\n"
+        "def group():\n    return tf.train.batch([state['x']], 2)\nread()\ngroup()",
+        "brings records from outside",
+    ),
+    "a list that per-record code changes and later code reads": (
+        "sizes = []\ndef note(x):\n    sizes.append(1)\n    return x"
+        + READ
+        + "x = note(line)\ncount = len(sizes)\ntf.train.batch([x], count)",
+        "sizes changes between",
+    ),
+    "a list that a summary's second build would change again": (
+        "sizes = []\ndef cut(x):\n    sizes.append(1)\n    tf.summary.text('x', x)\n"
+        "    return tf.substr(x, 0, len(sizes))" + READ + "tf.train.batch([cut(line)], 2)",
+        "change sizes twice",
+    ),
+    "a file that is closed before the batcher": (
+        "file = open('size')"
+        + READ
+        + "x = tf.substr(line, 0, int(file.read()))\nfile.close()\ntf.train.batch([x], 2)",
+        "changes between",
+    ),
+    "a variable that is deleted before the batcher": (
+        "size = 1" + READ + "x = tf.substr(line, 0, size)\ndel size\ntf.train.batch([x], 2)",
+        "size changes between",
+    ),
     "a table with no initializer": (
         "t = tf.lookup.StaticHashTable(init, 0)" + READ + "tf.train.batch([t.lookup(line)], 2)",
         "uses a table",

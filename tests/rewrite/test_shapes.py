@@ -43,3 +43,10 @@ def test_a_module_named_like_a_queue_function_hides_no_call(tmp_path):
     source += "a, b = tf.contrib.slim.prefetch_queue.prefetch_queue([a, b]).dequeue()\n"
     plan, _ = port_text(tmp_path, source)
     assert [pipeline.reason for pipeline in plan.pipelines] == [None]
+
+
+def test_prints_keep_their_order(tmp_path):
+    source = "number = tf.train.range_input_producer(9).dequeue()\n"
+    source += "print(number.shape)\nprint('next')\nbatch = tf.train.batch([number], 2)\n"
+    _, text = port_text(tmp_path, source)
+    assert "    print(number.shape)\n    print('next')\n" in text

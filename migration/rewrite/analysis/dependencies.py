@@ -5,7 +5,7 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from migration.rewrite.analysis.bindings import is_in_place, variable_of
+from migration.rewrite.analysis.bindings import bindings_of, flow_of, is_in_place, variable_of
 from migration.rewrite.analysis.calls import arguments_for, arguments_in, callees
 from migration.rewrite.analysis.members import stores_of
 from migration.rewrite.analysis.memory import cached
@@ -132,6 +132,8 @@ def _steps_back(
             return
         is_name = isinstance(node, ast.Name)
         found = definitions(project, node) if is_name else stores_of(project, node)
+        if is_name:
+            found = [*found, *_changes_from_functions(node, found)]
         if not is_name and any(map(is_set_from_outside, found)):
             found = []  # The object's own history has these stores, and in their right context.
         for binding in found:
@@ -153,6 +155,21 @@ def _steps_back(
     else:
         parts = (c for c in ast.iter_child_nodes(node) if hasattr(c, "parent"))
         yield from ((part, context, None) for part in parts if not isinstance(part, ast.arguments))
+
+
+def _changes_from_functions(name: Node, found: Iterable[Node]) -> list[Node]:
+    """Where other functions put values into the global container that `name` reads."""
+    made = {b for b in found if isinstance(b, ast.Name) and isinstance(scope_of(b), ast.Module)}
+    return [
+        other
+        for other in (name.source.named[name.id] if made else [])
+        if isinstance(other, ast.Name)
+        and is_in_place(other)
+        and isinstance(scope_of(other), FUNCTIONS)
+        and scope_of(other) is not scope_of(name)
+        and other in flow_of(scope_of(other)).bindings.get(name.id, ())
+        and not made.isdisjoint(bindings_of(other))
+    ]
 
 
 def is_set_from_outside(store: Node) -> bool:
@@ -242,15 +259,19 @@ def is_per_record(project: Project, value: Node) -> bool:
 
 def calls_under(project: Project, code: Iterable[Node]) -> list[Node]:
     """Every call that running `code` may make, in the project's functions too."""
+    return [node for node in nodes_under(project, code) if isinstance(node, ast.Call)]
+
+
+def nodes_under(project: Project, code: Iterable[Node]) -> list[Node]:
     pending, seen, found = list(code), set(), []
     while pending:
         node = pending.pop()
         if node in seen or _runs_as_python(project, node):
             continue
         seen.add(node)
+        found.append(node)
         pending += [child for child in ast.iter_child_nodes(node) if hasattr(child, "parent")]
         if isinstance(node, ast.Call):
-            found.append(node)
             pending += callees(project, node)
         elif isinstance(node, ast.Name | ast.Attribute) and isinstance(node.ctx, ast.Load):
             pending += [each for each in origins(project, node) if isinstance(each, FUNCTIONS)]

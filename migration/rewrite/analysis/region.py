@@ -149,9 +149,18 @@ class Region:
         waiting = [each for each in self.candidates if each not in self.inside]
         wanted = [each for each in waiting if self._overwrites_an_input(each, self.inside)]
         wanted = wanted or [h for n in self.outside_draws() if (h := holder_in(waiting, n))]
+        wanted = wanted or [each for each in waiting if self._prints_in_turn(each)]
         for statement in wanted:
             self._take(statement)
         return bool(wanted)
+
+    def _prints_in_turn(self, statement: Node) -> bool:
+        """Whether it is a print that would otherwise come before one that has moved."""
+        if not (isinstance(statement, ast.Expr) and _is_print(statement.value)):
+            return False
+        earlier = [each for each in self.code() if position(each) < position(statement)]
+        is_plain = all(map(self._is_plain, calls_under(self.project, [statement])))
+        return is_plain and any(map(_is_print, calls_under(self.project, earlier)))
 
     def _overwrites_an_input(self, statement: Node, moving: list[Node]) -> bool:
         """Whether code that moves below `statement` would see what it sets."""
@@ -197,6 +206,10 @@ class Region:
         project = self.project
         special = is_draw(project, call) or is_gather(call) or constructs_of(project, call)
         return not special and not effect_of(project, call)
+
+
+def _is_print(node: Node) -> bool:
+    return getattr(getattr(node, "func", None), "id", "") == "print"
 
 
 def _changes_a_global(binding: Node) -> bool:

@@ -20,7 +20,8 @@ from migration.rewrite.edits import code_of, indented, text_of
 from migration.rewrite.job import Job
 from migration.rewrite.markers import TEMPORARY, is_gather, notes_of, temporary
 from migration.rewrite.project import KNOWN_LIBRARIES, Declined, Project
-from migration.rewrite.syntax import Node, is_constant, last_name, position, scope_of
+from migration.rewrite.rules.late_building import check_late_building
+from migration.rewrite.syntax import Node, is_constant, last_name, scope_of
 
 _USED = {
     "variable": "uses a variable, whose changes a dataset function would not see",
@@ -43,7 +44,6 @@ _SEED_POSITIONS = {
     **dict.fromkeys(("random_contrast", "random_saturation", "random_jpeg", "dropout"), 3),
 }
 _GRAPH_SEED = re.compile(r"set_random_seed|set_seed\b|\.seed\s*=[^=]")
-_PYTHON_SEED = re.compile(r"\bseed\(")
 
 
 @dataclass(frozen=True)
@@ -112,32 +112,9 @@ def check_effects(job: Job, region: Region) -> Effects:
             raise Declined(
                 call, f"nothing uses this {name}, so it never ran, but a dataset would run it"
             )
-    _check_python_draws(project, region, under)
+    check_late_building(project, region)
     job.uses_table |= any(effect_of(project, call) == "table" for call in used)
     return _randomness(job, region, under)
-
-
-def _check_python_draws(project: Project, region: Region, under: list[Node]) -> None:
-    """The function is traced where the batcher stood, and once more if it has summaries."""
-    draws = [call for call in under if _is_python_draw(project, call)]
-    related = (project.sources[file] for file in project.related(region.gather.source.path))
-    if not draws or not any(_PYTHON_SEED.search(source.text) for source in related):
-        return
-    first = next((s for s in region.inside if set(draws) & set(calls_under(project, [s]))), None)
-    overtaking = [
-        each
-        for each in region.candidates
-        if first and each not in region.inside and position(first) < position(each)
-    ]
-    if any(effect_of(project, call) == "summary" for call in under) or any(
-        _is_python_draw(project, call) for call in calls_under(project, overtaking)
-    ):
-        raise Declined(draws[0], "moving this code would change what Python's seeded draws give")
-
-
-def _is_python_draw(project: Project, call: Node) -> bool:
-    names = library_names(project, call.func)
-    return any(name.startswith(("random.", "numpy.random.")) for name in names)
 
 
 def _randomness(job: Job, region: Region, under: list[Node]) -> Effects:
