@@ -113,7 +113,8 @@ class Header:
             written += 1
             text = HelperText(function)
             module = vars(sys.modules[function.__module__])
-            spellings = {name: self._spell(module[name]) for name in text.globals & set(module)}
+            needed = sorted(text.globals & set(module))
+            spellings = {name: self._spell(module[name]) for name in needed}
             spellings[function.__name__] = self._helpers[function]
             lines += ["", "", *text.lines(spellings, indent)]
         line = self._helper_line()
