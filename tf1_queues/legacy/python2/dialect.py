@@ -3,6 +3,7 @@
 import ast
 import io
 import re
+import sys
 import tokenize
 import warnings
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ from pathlib import Path
 
 PORTED_MARK = "# Ported from Python 2: this file is Python 3."
 _AT_PYTHON2 = re.compile("Missing parentheses|leading zeros|multiple exception|inconsistent use")
+_EXCEPT_WITH_A_COMMA = re.compile(r"(?m)^[ \t]*except\b(\s*\(.*\))?[^(:\n]*,")
 _PYTHON3_NODES = (
     ast.JoinedStr,
     ast.AnnAssign,
@@ -46,11 +48,26 @@ def parse(text: str, path: str | Path = "<source>") -> ast.Module:
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
         try:
-            return ast.parse(text.encode("utf-8", "replace").decode(), str(path))
+            text = text.encode("utf-8", "replace").decode()
+            _refuse_except_with_a_comma(text, str(path))
+            return ast.parse(text, str(path))
         except (SyntaxError, ValueError) as error:
             if getattr(error, "filename", None):
                 raise
             raise SyntaxError(error.args[0], (str(path), 1, 1, "")) from None  # Null bytes.
+
+
+def _refuse_except_with_a_comma(text: str, path: str) -> None:
+    """Python 3.14 accepts Python 2's `except Error, name:`, with another meaning."""
+    if sys.version_info >= (3, 14) and re.search(r"\bexcept\b.*,", text):
+        try:
+            ast.parse(text, path, feature_version=(3, 13))
+        except SyntaxError as error:
+            if error.msg.startswith("except expressions without parentheses"):
+                line = _EXCEPT_WITH_A_COMMA.search(text)
+                number = text.count("\n", 0, line.end()) + 1 if line else error.lineno
+                message = "multiple exception types must be parenthesized"
+                raise SyntaxError(message, (path, number, 1, "")) from None
 
 
 def parse_either(text: str, path: Path) -> tuple[ast.Module, Evidence | None]:
