@@ -44,17 +44,17 @@ def _mentions(project: Project, function: Node) -> Iterable[Node]:
             for end in destinations(project, read)
         )
         reads += [
-            end for end in named if _is_called(end) and function in callees(project, end.parent)
+            end for end in named if is_called(end) and function in callees(project, end.parent)
         ]
     return [end for read in reads for end in destinations(project, read)]
 
 
-def _is_called(node: Node) -> bool:
+def is_called(node: Node) -> bool:
     return getattr(node.parent, "func", None) is node
 
 
 def callers(project: Project, function: Node) -> list[Node]:
-    return [end.parent for end in _mentions(project, function) if _is_called(end)]
+    return [end.parent for end in _mentions(project, function) if is_called(end)]
 
 
 def escapes(project: Project, function: Node) -> list[Node]:
@@ -63,7 +63,7 @@ def escapes(project: Project, function: Node) -> list[Node]:
     marks = [m for m in getattr(function, "decorator_list", []) if last_name(m) not in harmless]
     if getattr(function, "name", "") == "__call__":
         marks.append(function)
-    return [*marks, *(end for end in _mentions(project, function) if not _is_called(end))]
+    return [*marks, *(end for end in _mentions(project, function) if not is_called(end))]
 
 
 def bind(project: Project, call: Node, function: Node) -> dict[Node, Node]:

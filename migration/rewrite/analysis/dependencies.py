@@ -134,7 +134,7 @@ def _steps_back(
         found = definitions(project, node) if is_name else stores_of(project, node)
         if is_name:
             found = [*found, *_changes_from_functions(node, found)]
-        if not is_name and any(map(is_set_from_outside, found)):
+        elif any(map(is_set_from_outside, found)):
             found = []  # The object's own history has these stores, and in their right context.
         for binding in found:
             yield from _from_binding(project, binding, _context_at(binding, context))

@@ -112,7 +112,7 @@ def check_effects(job: Job, region: Region) -> Effects:
             raise Declined(
                 call, f"nothing uses this {name}, so it never ran, but a dataset would run it"
             )
-    check_late_building(project, region)
+    check_late_building(project, region, under)
     job.uses_table |= any(effect_of(project, call) == "table" for call in used)
     return _randomness(job, region, under)
 

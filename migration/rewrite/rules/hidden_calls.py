@@ -3,6 +3,7 @@
 import ast
 from collections.abc import Iterator
 
+from migration.rewrite.analysis.calls import is_called
 from migration.rewrite.analysis.uses import destinations, reads_of
 from migration.rewrite.analysis.values import origins
 from migration.rewrite.analysis.vocabulary import (
@@ -62,4 +63,4 @@ def _looked_up(project: Project, source: Source) -> Iterator[tuple[Node, str]]:
 
 def _is_followed(node: Node) -> bool:
     """Whether it is called on the spot, or is a module with its function's name."""
-    return getattr(node.parent, "func", None) is node or isinstance(node.parent, ast.Attribute)
+    return is_called(node) or isinstance(node.parent, ast.Attribute)

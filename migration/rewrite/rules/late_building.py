@@ -20,19 +20,22 @@ _CHANGERS = {*MUTATORS, "reverse", "clear", "fill"}
 _STREAM_METHODS = {"read", "readline", "readlines", "write", "seek", "close", "next"}
 
 
-def check_late_building(project: Project, region: Region) -> None:
-    _check_python_draws(project, region)
+def check_late_building(project: Project, region: Region, under: list[Node]) -> None:
+    """`under` holds every call that the region's code may make."""
+    # With summaries the function is built twice.
+    has_summaries = any(effect_of(project, call) == "summary" for call in under)
+    _check_python_draws(project, region, under, has_summaries)
     for statement in _staying(region):
         moved = [each for each in region.code() if position(each) < position(statement)]
         for change in _clashes(project, region, moved, [statement]) if moved else []:
             reason = f"{text_of(change)} changes between the per-record code and its batcher"
             raise Declined(change, reason)
-    if any(effect_of(project, call) == "summary" for call in calls_under(project, region.code())):
+    if has_summaries:
         for change in _changes_seen_by(project, region, region.code(), region.code(), moving=True):
             if not isinstance(getattr(change, "ctx", None), ast.Store):
                 reason = f"building the summaries again would change {text_of(change)} twice"
                 raise Declined(change, reason)
-    _check_names_are_not_looked_up(project, region)
+    _check_names_are_not_looked_up(project, under)
 
 
 def _staying(region: Region) -> list[Node]:
@@ -114,16 +117,16 @@ def _is_fresh(target: Node, region: Region) -> bool:
     return getattr(scope, "name", "") == "__init__" or (bool(bindings) and is_local)
 
 
-def _check_python_draws(project: Project, region: Region) -> None:
-    """With summaries the function is built twice, and so draws twice."""
-    under = calls_under(project, region.code())
+def _check_python_draws(
+    project: Project, region: Region, under: list[Node], has_summaries: bool
+) -> None:
     draws = [call for call in under if _is_python_draw(project, call)]
     related = (project.sources[file] for file in project.related(region.gather.source.path))
     if not draws or not any(_PYTHON_SEED.search(source.text) for source in related):
         return
     first = next((s for s in region.inside if set(draws) & set(calls_under(project, [s]))), None)
     overtaking = [each for each in _staying(region) if first and position(first) < position(each)]
-    if any(effect_of(project, call) == "summary" for call in under) or any(
+    if has_summaries or any(
         _is_python_draw(project, call) for call in calls_under(project, overtaking)
     ):
         raise Declined(draws[0], "moving this code would change what Python's seeded draws give")
@@ -134,8 +137,8 @@ def _is_python_draw(project: Project, call: Node) -> bool:
     return any(name.startswith(("random.", "numpy.random.")) for name in names)
 
 
-def _check_names_are_not_looked_up(project: Project, region: Region) -> None:
-    for call in calls_under(project, region.code()):
+def _check_names_are_not_looked_up(project: Project, under: list[Node]) -> None:
+    for call in under:
         for keyword in call.keywords:
             if keyword.arg == "name" and isinstance(keyword.value, ast.Constant):
                 name = str(keyword.value.value)
