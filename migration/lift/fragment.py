@@ -78,6 +78,18 @@ class Fragment:
     def runs_python(self) -> bool:
         return any(op.type in PYTHON_OPS and op.op_def.is_stateful for op in self._ops)
 
+    @property
+    def changes_nothing(self) -> bool:
+        """Whether it gives back its element: one tensor, or a flat tuple in the same order."""
+        outputs = self._outputs
+        is_tuple = type(outputs) in (list, tuple) and len(outputs) > 1
+        parts = list(outputs) if is_tuple else [outputs]
+        return (
+            not (self._ops or self._held or any(shape is not None for shape in self._shapes))
+            and len(parts) == len(self._inputs)
+            and all(part is given for part, given in zip(parts, self._inputs, strict=True))
+        )
+
     def prepare(self) -> "Fragment":
         """Build the function now, outside any other function's trace."""
         if self._ops or self._held:

@@ -6,7 +6,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from migration.lift.fragment import flat
+from migration.lift.fragment import Fragment, flat
 from migration.lift.lifter import Lifter
 from migration.lift.outlets import Outlet
 from migration.lift.private_graph import build_privately
@@ -17,7 +17,7 @@ from migration.lift.steps import Step, read_step
 from tf1_queues.graph.ops import TAP_OPS
 from tf1_queues.graph.topology import Queue, Topology, ancestors
 from tf1_queues.pipeline.files import PathLike, require_records
-from tf1_queues.stages import Stage
+from tf1_queues.stages import Batcher, Stage, Transform
 
 # TensorFlow holds a py_func only as long as its graph, but a dataset may outlive that.
 _py_funcs: list[Any] = []
@@ -44,10 +44,17 @@ def lift_function(
     if saved is None:
         _check_nothing_is_trained(step)
     with closing(Snapshot(graph, saved)) as snapshot:
-        stage = Lifter(topology, snapshot, _refuse_to_share).transform([step])
+        last = Lifter(topology, snapshot, _refuse_to_share).transform([step])
+    # A map that changes nothing would still cost each batch a call.
+    stage = last.source if _only_passes_batches_on(last) else last
     require_records(stage, tf.get_static_value)
     _py_funcs.extend(getattr(graph, "_py_funcs_used_in_graph", ()))
     return stage, graph
+
+
+def _only_passes_batches_on(stage: Transform) -> bool:
+    is_idle = isinstance(stage.function, Fragment) and stage.function.changes_nothing
+    return is_idle and isinstance(stage.source, Batcher)
 
 
 def _check_nothing_is_trained(step: Step) -> None:

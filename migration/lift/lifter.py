@@ -86,7 +86,7 @@ class Lifter:
         part = self._share(queue, Outlet(queue), lambda: self.contents(queue))
         return _through(outlet, part, keys, readers, numbered)
 
-    def transform(self, threads: Sequence[Step]) -> Stage:
+    def transform(self, threads: Sequence[Step]) -> Transform:
         """The stage for runner `steps` that take from the same outlets; a step may repeat."""
         steps = list({step.op: step for step in threads}.values())
         first = steps[0]
