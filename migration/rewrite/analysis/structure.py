@@ -1,6 +1,8 @@
 """Reads from the source what kind of Python value an expression has."""
 
 import ast
+import re
+from collections.abc import Iterable
 from weakref import WeakKeyDictionary
 
 from migration.rewrite.analysis import values
@@ -37,7 +39,9 @@ _LIST_MAKERS = {
 _DICT_MAKERS = {"dict", "OrderedDict", "parse_single_example", "parse_example"}
 _TENSOR_METHODS = {"lookup", "sample"}
 _SPARSE_PARTS = {"values", "indices", "dense_shape"}
-_SPARSE_MAKERS = {"VarLenFeature", "SparseFeature", "SparseTensor", "string_split"}
+_SPARSE_MAKER = re.compile(r"[Ss]parse|VarLenFeature|string_split|strings\.split|sets\.")
+_DENSE_MAKER = re.compile(r"to_dense|to_indicator|cross_entropy")
+_KEEP_SPARSE = {"cast", "identity", "to_double", "to_float", "to_int32", "to_int64"}
 _KINDS_OF_SHAPES: dict[Shape, Kind] = {
     "one": "tensor",
     "first": "tensor",
@@ -240,26 +244,38 @@ def _of_branches(project: Draft, call: ast.Call) -> Structure:
 
 def may_be_sparse(project: Draft, node: ast.AST, depth: int = 0) -> bool:
     calls = [each for each in inputs_of(project, node) if isinstance(each, ast.Call)]
-    if not any(called_name(call) in _SPARSE_MAKERS for call in calls):
+    if not any(_makes_sparse(project, call) for call in calls):
         return False
     if depth > 8:
         return True
+
+    def any_may_be(parts: Iterable[ast.AST]) -> bool:
+        return any(may_be_sparse(project, part, depth + 1) for part in parts if part is not node)
+
+    if structure_of(project, node).kind in ("list", "tuple", "dict"):
+        return not (parts := parts_of(project, node)) or any_may_be(parts)
     for origin in values.origins(project, node):
         name = api_of(project, origin)
-        if isinstance(origin, ListOrTuple) or name in ("cast", "to_int32", "to_int64", "to_float"):
-            parts = origin.args[:1] if isinstance(origin, ast.Call) else items_of(origin)
-            dense = not any(may_be_sparse(project, p, depth + 1) for p in parts if p is not node)
-        elif isinstance(origin, ast.Call) and method_name(origin) == "lookup" and origin.args:
-            dense = not may_be_sparse(project, origin.args[0], depth + 1)
-        elif isinstance(origin, ast.Subscript):
-            dense = _is_dense_feature(project, origin, calls)
-        else:
-            is_maker = name in _SPARSE_MAKERS | _DICT_MAKERS
-            keeps = is_maker or "sparse" in name and "dense" not in name
-            dense = bool(name) and not keeps or isinstance(origin, ast.Attribute | ast.BinOp)
-        if not dense:
+        keeps_its_kind = name in _KEEP_SPARSE or method_name(origin) == "lookup"
+        match origin:
+            case ast.Call(args=[given, *_]) if keeps_its_kind:
+                is_dense = not any_may_be([given])
+            case ast.Call() if name and name not in _DICT_MAKERS:
+                is_dense = not _makes_sparse(project, origin)
+            case ast.BinOp(left=left, right=right):
+                is_dense = not any_may_be([left, right])
+            case ast.Subscript():
+                is_dense = _is_dense_feature(project, origin, calls)
+            case _:
+                is_dense = isinstance(origin, ast.Attribute) and origin.attr in _SPARSE_PARTS
+        if not is_dense:
             return True
     return False
+
+
+def _makes_sparse(project: Draft, call: ast.Call) -> bool:
+    names = tensorflow_names(project, call.func) or [called_name(call)]
+    return any(_SPARSE_MAKER.search(name) and not _DENSE_MAKER.search(name) for name in names)
 
 
 def _is_dense_feature(project: Draft, item: ast.Subscript, calls: list[ast.Call]) -> bool:

@@ -18,13 +18,14 @@ _SERVING = ("migration.cli", "migration.serve", "tf1_queues.diagnosis", "tf1_que
 STARTED = "A QUEUE RUNNER STARTED\n"
 
 
-def run_scripts(scripts, served=()):
+def run_scripts(scripts, served=(), legacy=()):
     """Return each script's stdout, with a last line that says how it ended if it failed.
 
-    Those that are `served` run under `tf1-migrate run`.
+    Those that are `served` run under `tf1-migrate run`, and `legacy` ones under `tf1-queues run`.
     """
-    scripts = [*scripts, *served]
-    jobs = [(str(script), script in served) for script in scripts]
+    scripts = [*scripts, *served, *legacy]
+    runners = dict.fromkeys(served, "migration") | dict.fromkeys(legacy, "tf1_queues")
+    jobs = [(str(script), runners.get(script)) for script in scripts]
     subprocess.run(
         [sys.executable, __file__],
         input=json.dumps(jobs),
@@ -36,7 +37,7 @@ def run_scripts(scripts, served=()):
     return {script: Path(f"{script}.out").read_text() for script in scripts}
 
 
-def _run_one(script, is_served):
+def _run_one(script, runner):
     signal.alarm(TIME_LIMIT)
     os.chdir(Path(script).parent)
     sys.path[0], sys.argv = os.getcwd(), [script]
@@ -50,10 +51,10 @@ def _run_one(script, is_served):
     threading.Thread.start = start_and_tell
     with open(f"{script}.out", "w", buffering=1) as sys.stdout:
         try:
-            if is_served:
-                sys.argv = ["tf1-migrate", "run", script]
+            if runner:
+                sys.argv = [runner, "run", script]
                 os.dup2(os.open(f"{script}.log", os.O_WRONLY | os.O_CREAT), 2)
-                runpy.run_module("migration", run_name="__main__")
+                runpy.run_module(runner, run_name="__main__")
             else:
                 runpy.run_path(script, run_name="__main__")
         except SystemExit:
@@ -67,15 +68,15 @@ def _main():
     jobs = json.load(sys.stdin)
     import tensorflow.compat.v1  # noqa: F401
 
-    if any(is_served for _, is_served in jobs):
+    if any(runner for _, runner in jobs):
         for package in map(importlib.import_module, _SERVING):
             for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
                 importlib.import_module(module.name)
     gc.freeze()  # Or each child would copy every page that holds an object.
-    for script, is_served in jobs:
+    for script, runner in jobs:
         child = os.fork()
         if child == 0:
-            _run_one(script, is_served)
+            _run_one(script, runner)
             os._exit(0)
         if os.waitpid(child, 0)[1]:
             with open(f"{script}.out", "a") as output:

@@ -11,12 +11,14 @@ from hypothesis import strategies as st
 
 from tests.migration.rewrite.cases import SCRIPTS, port_in_place
 from tests.migration.rewrite.fed_programs import fed_programs
+from tests.migration.rewrite.grouped_programs import grouped_programs
 from tests.migration.rewrite.programs import programs
 from tests.migration.rewrite.running import STARTED, run_scripts
 
 SEED = int(os.environ.get("PROGRAMS_SEED", "0"))
 COUNT = int(os.environ.get("PROGRAMS", "12"))
 AT_A_TIME = 50
+KINDS = [programs, programs, fed_programs, grouped_programs]
 
 
 def generate():
@@ -30,7 +32,7 @@ def generate():
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    @given(st.sampled_from([programs, programs, fed_programs]).flatmap(lambda make: make()))
+    @given(st.sampled_from(KINDS).flatmap(lambda make: make()))
     def collect(files):
         found[str(files)] = files
 
@@ -58,7 +60,9 @@ def try_programs(numbered, folder):
     plans = [port_in_place(script.parent) for script in new]
     reasons = [[each.reason for each in plan.pipelines if each.reason] for plan in plans]
     ported = [script for script, left in zip(new, reasons, strict=True) if not left]
-    printed = run_scripts([*old, *ported], served=served)
+    legacy = [script for script in old if "import tensorflow as tf" in script.read_text()]
+    plain = [script for script in old if script not in legacy]
+    printed = run_scripts([*plain, *ported], served=served, legacy=legacy)
     for index, plan in enumerate(plans):
         expected = printed[old[index]].replace(STARTED, "")
         results = {old[index]: "fresh draws" in expected and not plan.bugs}

@@ -109,3 +109,34 @@ def show(batch, ordered, again=None, fed=None, other=None):
         coord.join(threads)
     print(rows if ordered else sorted(rows))
     print('fresh draws:', len(set(noise)) == len(noise), 'wrote:', os.path.exists('unused.txt'))
+
+
+def _listed(value):
+    return [part.tolist() for part in value] if isinstance(value, tuple) else value.tolist()
+
+
+def drain(towers, whole):
+    """Read the towers in turn until all have ended. Print their batches, or else their numbers."""
+    print([type(batch).__name__ for batch in towers])
+    towers = [list(batch.values() if isinstance(batch, dict) else batch) for batch in towers]
+    print([(type(each).__name__, each.dtype.name, each.shape.ndims) for each in towers[0]])
+    batches = []
+    with tf.Session() as sess:
+        sess.run([tf.local_variables_initializer(), tf.tables_initializer()])
+        coord = tf.train.Coordinator()
+        threads = tf.train.start_queue_runners(sess, coord)
+        while towers:
+            try:
+                batches.append(sess.run(towers[0]))
+                towers.append(towers[0])
+            except tf.errors.OutOfRangeError:
+                pass
+            del towers[0]
+        coord.request_stop()
+        coord.join(threads)
+    if whole:
+        print(sorted(str([_listed(values[0]), _listed(values[1])]) for values in batches))
+    else:
+        print(sorted(each for values in batches for each in values[0].tolist()))
+    noise = [each for values in batches for each in values[2].tolist()]
+    print('fresh draws:', len(set(noise)) == len(noise), 'wrote:', os.path.exists('unused.txt'))

@@ -23,3 +23,14 @@ with tf.Graph().as_default():
     run = parsed()['run']
     batch = tf.train.batch({'dense': run.values, 'sparse': run}, 2, dynamic_pad=True)
     show([batch['dense'], tf.sparse_tensor_to_dense(batch['sparse'], -1)])
+
+with tf.Graph().as_default():
+    tensors = [tf.constant(7)]
+    tensors.append(parsed()['run'] * 2)
+    _, sparse = tf.train.batch(tensors, 2, dynamic_pad=True)
+    show(tf.sparse_tensor_to_dense(sparse, -1))
+
+with tf.Graph().as_default():
+    n = tf.train.range_input_producer(4, 1, False).dequeue()
+    _, sparse = tf.train.batch([n] + [tf.sparse.from_dense(tf.range(n + 1))], 2, dynamic_pad=True)
+    show(tf.sparse_tensor_to_dense(sparse, -1))
