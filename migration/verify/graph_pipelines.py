@@ -1,7 +1,7 @@
 """Finds and captures the queue pipelines and iterators in one graph of a program."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, replace
 from hashlib import blake2b
 from typing import Any
@@ -9,16 +9,19 @@ from typing import Any
 import numpy as np
 import tensorflow as tf
 
+from migration.equivalence.nests import dense_parts
 from migration.equivalence.queue_traits import steps_of
 from migration.equivalence.runnable_dataset import RunnableDataset
 from migration.equivalence.runnable_queues import Replayer
+from migration.equivalence.traits import Output
 from migration.verify.fed_input import Fill, Rows, are_alike, rows_by_queue
 from migration.verify.generators import generators_of
 from migration.verify.iterators import dataset_behind, origins_of
 from migration.verify.likeness import Likeness
+from migration.verify.live_queues import ReadTogether
 from migration.verify.program_queues import ProgramQueues, last_taps, tensors_to_capture
 from migration.verify.recorder import CAPTURE_ERRORS, Build, Recorder
-from migration.verify.results import CapturedPipeline
+from migration.verify.results import CapturedPipeline, Origin
 from migration.verify.usage import Pass
 from tf1_queues.graph.ops import READ_OPS, VARIABLE_OPS
 from tf1_queues.graph.places import Place, is_user_file
@@ -93,14 +96,16 @@ class GraphPipelines:
         # Queues that are read together may have become one dataset.
         left = len(result.counterparts) - len(result.pipelines)
         result.reads_queues_together |= len(read) > 1
-        for group in [read] if read and 0 < left < len(unseen) else [[op] for op in read]:
-            self._capture(group, step)
+        groups = [read] if read and 0 < left < len(unseen) else [[op] for op in read]
+        replayer = self._reading_together(groups, step)
+        for group in groups:
+            self._capture(group, step, replayer)
         return {op: self._outlets[outlet_of(op)] for op in taps if op in needed}
 
     def capture_unread(self, started: dict[str, dict[str, Any]]) -> None:
         """Capture what the program built but had not read. `started` has each start's last feed."""
         for op in self._one_for_each_new_outlet(last_taps(self.graph)):
-            self._capture([op], None)
+            self._capture([op], None, self.replayer)
         done = {start for start, _ in self._datasets}
         for op in self.graph.get_operations():
             if op.type in ("MakeIterator", "OneShotIterator") and op.name not in done:
@@ -112,19 +117,36 @@ class GraphPipelines:
             op for op in taps if first[outlet_of(op)] is op and outlet_of(op) not in self._outlets
         ]
 
-    def _capture(self, taps: list[tf.Operation], step: dict[str, Any] | None) -> None:
+    def _reading_together(self, groups: list[list[tf.Operation]], step: dict[str, Any]) -> Replayer:
+        """The replayer for the groups of taps that one step reads."""
+        behind = Topology(self.graph).queues_behind
+        live = [taps for taps in groups if not all(each.runners for each in behind(taps))]
+        if len(live) < 2:
+            return self.replayer
+        outputs = (dense_parts(self._tensors(taps, step["fetched"])[0]) for taps in live)
+        return ReadTogether(self.replayer, [[each.name for each in parts] for parts in outputs])
+
+    def _tensors(
+        self, taps: list[tf.Operation], fetched: Collection[str]
+    ) -> tuple[list[Any], list[Origin], set[Output]]:
+        wanted = [output for outputs in self._recorder.result.counterparts for output in outputs]
+        with tf.Graph().as_default():
+            return tensors_to_capture(taps, wanted, fetched)
+
+    def _capture(
+        self, taps: list[tf.Operation], step: dict[str, Any] | None, replayer: Replayer
+    ) -> None:
         """`step` is the first to read the taps. With None, the program has not read them."""
         optional, fetched = step is None, step["fetched"] if step else ()
         pipeline = CapturedPipeline(_stack_of(taps[0]), optional=optional)
-        wanted = [output for outputs in self._recorder.result.counterparts for output in outputs]
-        with tf.Graph().as_default():
-            tensors, pipeline.origins, pipeline.later = tensors_to_capture(taps, wanted, fetched)
+        tensors, pipeline.origins, pipeline.later = self._tensors(taps, fetched)
         names = [getattr(each, "values", each).name for each in tensors]
         site = self._site(taps[0])
         try:
             fed = self._fed(taps, step["fills"], pipeline) if step else {}
             sizes = _fed_sizes(taps, step["feed"]) if step else {}
-            source = ProgramQueues(self.graph, tensors, self.replayer, fed, sizes)
+            source = ProgramQueues(self.graph, tensors, replayer, fed, sizes)
+            pipeline.is_in_step = source.is_fed_by_program and isinstance(replayer, ReadTogether)
             if optional and source.is_fed_by_program:
                 raise ValueError("the program's own threads fill it, and it was never read")
         except CAPTURE_ERRORS as error:

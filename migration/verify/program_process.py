@@ -11,6 +11,7 @@ from migration.verify.limiter import LoopLimiter
 from migration.verify.results import Outcome, ProgramResult
 from tf1_queues.runtime import on_import, sessions
 from tf1_queues.runtime.protection import guard
+from tf1_queues.runtime.shadowing import Shadowing
 
 _CLOSING_SECONDS = 0.5
 
@@ -100,5 +101,14 @@ def main(job: dict[str, Any]) -> None:
 
         program = Program(job["script"], tuple(job["args"]), python2=job["python2"])
         run_program(program, log=FindingLog(), attachments=[watcher], waits=False)
-    on_import.after_import("tensorflow", lambda _: watcher.attach())
+    shadowing = Shadowing()
+
+    def attach(_: object) -> None:
+        with shadowing.ours_visible():
+            watcher.attach()
+
+    on_import.after_import("tensorflow", attach)
+    sys.path[0] = os.path.dirname(os.path.realpath(job["script"]))
+    sys.meta_path.insert(0, shadowing)
+    shadowing.before_import("migration")
     watcher.finish(surroundings.run_script(job["script"], job["args"]))

@@ -6,6 +6,7 @@ import pickle
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any
 
 from migration.verify.usage import Usage
@@ -18,6 +19,15 @@ if TYPE_CHECKING:
 
 #: The file in which a program's process says what it is doing.
 PROGRESS = "progress"
+
+
+class Pickler(pickle.Pickler):
+    """Names our classes without importing them, since the program may have its own `migration`."""
+
+    def reducer_override(self, value: Any) -> Any:
+        if isinstance(value, type) and value.__module__.startswith("migration."):
+            return resolve_name, (f"{value.__module__}:{value.__qualname__}",)
+        return NotImplemented
 
 
 class CannotCompare(Exception):
@@ -59,6 +69,8 @@ class CapturedPipeline:
     error: str = ""
     # The columns that the program had fed to it by its first step, if it feeds it between steps.
     fed_rows: list[Any] = field(default_factory=list)
+    # Python fills it and another queue that the same step reads, so only their order pairs them.
+    is_in_step: bool = False
 
     @property
     def file_and_line(self) -> Place:
@@ -146,8 +158,8 @@ class ProgramResult:
             draft.write_text(activity, encoding="utf-8", errors="replace")
 
     def save(self) -> None:
-        with replacing(self.folder / "result") as draft:
-            draft.write_bytes(pickle.dumps(self))
+        with replacing(self.folder / "result") as draft, draft.open("wb") as file:
+            Pickler(file).dump(self)
 
     @classmethod
     def load(cls, folder: Path) -> ProgramResult:

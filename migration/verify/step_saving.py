@@ -16,7 +16,7 @@ from migration.verify.graph_pipelines import GraphPipelines
 from migration.verify.limiter import describe
 from migration.verify.program_queues import sparse_tensor_of
 from migration.verify.recorder import CAPTURE_ERRORS, Recorded, Recorder
-from migration.verify.results import ProgramResult
+from migration.verify.results import Pickler, ProgramResult
 from tf1_queues.graph.ops import VARIABLE_OPS
 from tf1_queues.graph.private import private
 from tf1_queues.graph.topology import ancestors, uses_of
@@ -70,7 +70,7 @@ def save_step(
         )
         return
     with (result.folder / "step").open("wb") as file:
-        pickle.dump(step, file)
+        Pickler(file).dump(step)
     result.no_step = ""
 
 

@@ -13,10 +13,10 @@ from tf1_queues.findings import say
 from tf1_queues.legacy import applied, behaviour, children, libraries
 from tf1_queues.legacy.imports import ImportHook
 from tf1_queues.legacy.noise import hide_noise, set_default_variable
-from tf1_queues.legacy.shadowing import Shadowing
 from tf1_queues.legacy.source_loader import SourceFinder
 from tf1_queues.legacy.user_code import UserCode
 from tf1_queues.legacy.view import repair_slim_once
+from tf1_queues.runtime.shadowing import Shadowing
 
 
 @dataclass(frozen=True)
@@ -44,7 +44,7 @@ class Fixes:
         self.undo = ExitStack()
         user_code = UserCode(settings.program_paths, settings.spared)
         self.finder = SourceFinder(user_code, settings.python2)
-        self.shadowing = Shadowing(self.finder)
+        self.shadowing = Shadowing(self.finder.adopt)
         self._prepared = False
         self._said: set[str] = set()
 

@@ -2,23 +2,26 @@
 
 import os
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
 from types import ModuleType
 
-from tf1_queues.legacy.source_loader import SourceFinder
+Adopt = Callable[[ModuleSpec | None], ModuleSpec | None]
 
 _OUR_FOLDER = Path(__file__).resolve().parents[2]
 _UNSHADOWED = ("built-in", "frozen")  # Python looks for these before it looks in any folder.
 
 
 class Shadowing:
-    """An import finder that prefers the user's module to one of ours, such as `migration`."""
+    """An import finder that prefers the user's module to one of ours, such as `migration`.
 
-    def __init__(self, finder: SourceFinder) -> None:
-        self._finder = finder
+    `adopt` may give the user's module another loader.
+    """
+
+    def __init__(self, adopt: Adopt = lambda spec: spec) -> None:
+        self._adopt = adopt
         self._ours: dict[str, ModuleType] = {}
         self._users: dict[str, ModuleSpec] = {}
         self._showing_ours = False
@@ -45,7 +48,7 @@ class Shadowing:
     def find_spec(
         self, name: str, path: Sequence[str] | None = None, target: ModuleType | None = None
     ) -> ModuleSpec | None:
-        return None if self._showing_ours else self._finder.adopt(self._users.get(name))
+        return None if self._showing_ours else self._adopt(self._users.get(name))
 
     @contextmanager
     def ours_visible(self) -> Iterator[None]:

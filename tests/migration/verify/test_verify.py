@@ -73,6 +73,12 @@ def results(tmp_path_factory):
             path.write_text("mine")
         arguments = ["old.py", "new.py", "--wait", "0.2", "--", str(elsewhere / "result.txt")]
         cases[case] = (str(folder), arguments)
+    folder = tmp_path_factory.mktemp("shadowed")
+    (folder / "migration.py").write_text("OWN = 1\n")
+    for side in ("old", "new"):
+        source = (SCRIPTS / f"levels_{side}.py").read_text()
+        (folder / f"{side}.py").write_text(f"from migration import OWN\n{source}")
+    cases["own module"] = str(folder), cases["right"][1]
     for case in ("right", "crash"):
         folder, arguments = cases[case]
         cases[f"{case} as JSON"] = folder, ["--json", *arguments]
@@ -89,6 +95,10 @@ def test_a_right_port_passes(results):
     assert "Verdict: equivalent" in output
     assert "All 404 records" in output
     assert "old.py:14" in output
+
+
+def test_a_program_may_have_a_module_called_migration(results):
+    assert results["own module"].status == 0, results["own module"]
 
 
 @pytest.mark.parametrize("case", WRONG_PORTS)
