@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from migration.modernize import rules
+from migration.modernize.alignment import realigned
 from migration.modernize.helper_module.contents import extended, module_with
 from migration.modernize.helper_module.placement import Placement, read_helper_module
 from migration.modernize.programs import Programs
@@ -71,7 +72,7 @@ class Modernizer:
         if repair.setting.python2 and is_changed and self._programs.stays_python2(path):
             repair.edits.insert_lines(repair.header.first_code_line(), [PORTED_MARK], rank=-9)
         self._helpers[path] = repair.header.helpers
-        return repair.result()[0]
+        return realigned(repair.file, *repair.result())
 
     def link(self, texts: Mapping[Path, str], root: Path) -> dict[Path, str]:
         """The modernized texts with their imports of helpers, and the modules that hold those.

@@ -45,7 +45,7 @@ def pip_line(texts: Iterable[str]) -> str:
     if "tf_slim" in modules or any("TF_USE_LEGACY_KERAS" in text for text in texts):
         modules.add("tf_keras")
     needed = [package for module, package in _BY_MODULE.items() if module in modules]
-    is_needed = "tf1_queues" in modules or "migration" in modules
+    is_needed = "tf1_queues" in modules or any("migration.map_and_batch(" in t for t in texts)
     # On an index, this project's name may be a stranger's.
     ours = "  # and this project, from its repository" if is_needed else ""
     return shlex.join(["pip", "install", *needed, _ALWAYS]) + ours

@@ -58,7 +58,7 @@ class Header:
     def _module(self, dotted: str, at: ast.AST, line: int) -> str:
         for alias in self._file.nodes(ast.alias):
             if (
-                imports.imported_name(alias) == dotted
+                dotted in (imports.imported_name(alias), imports.bound_to(alias))
                 and imports.is_top_level(alias)
                 and top_statement(alias).lineno < line
                 and self._means_only(imports.bound_name(alias), imports.bound_to(alias), at)
@@ -111,6 +111,12 @@ class Header:
     def needed_before(self, alias: ast.alias) -> None:
         """Note an import that has become an assignment from a helper."""
         self._assigned_by_import.add(top_statement(alias))
+
+    def superseded(self) -> list[ast.alias]:
+        """The file's own plain imports that an added one repeats, further up."""
+        added = {statement for _, statement in self._imports.values() if not self._in_memory}
+        plain = (each for each in self._file.tree.body if isinstance(each, ast.Import))
+        return [each.names[0] for each in plain if ast.unparse(each) in added]
 
     def write(self) -> None:
         statements = []

@@ -20,7 +20,7 @@ from tf1_queues.legacy.patches import (
 from tf1_queues.source.file import line_of
 from tf1_queues.source.header import Helper
 from tf1_queues.source.imports import imported_name
-from tf1_queues.source.syntax import first_line, owns_its_lines, top_statement
+from tf1_queues.source.syntax import Def, first_line, owns_its_lines, top_statement
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ _REPLACED = {
 
 
 def apply(file: TensorFlowFile) -> None:
-    repair = file.repair
+    repair, gaps = file.repair, {}
     for patch in _PATCHES:
         if f"{patch.function.__name__}(" in repair.file.text:
             continue
@@ -101,10 +101,13 @@ def apply(file: TensorFlowFile) -> None:
         if owns_its_lines(start):
             line = first_line(start, with_comments=True)
             repair.edits.insert_lines(line, [f"{name}({arguments})"], rank=6)
+            gaps[line] = 2 if isinstance(start, Def | ast.ClassDef) else 1
         else:
             repair.edits.insert_before(start, [f"{name}({arguments})"], rank=6)
         message = str(patch.function.__doc__).splitlines()[0].rstrip(".")
         repair.fixed(sign, "old-behaviour", message, f"call {name}, which `port` writes")
+    for line, count in gaps.items():
+        repair.edits.insert_lines(line, [""] * count, rank=7)
     for alias in file.aliases:
         if alias.name in _REPLACED:
             module, _, name = imported_name(alias).rpartition(".")

@@ -10,7 +10,7 @@ from tf1_queues.legacy.python2.repair import Repair
 from tf1_queues.legacy.python2.rules.frame_columns import is_from
 from tf1_queues.legacy.python2.rules.library_calls import CODE
 from tf1_queues.source.file import parent, span
-from tf1_queues.source.syntax import call_of, is_loaded
+from tf1_queues.source.syntax import call_of, is_loaded, last_name
 
 _OF_SERIES = ("reshape", "ravel", "nonzero")  # Arrays still have these.
 _HAS_OWN_VALUE = re.compile(r"shape|dims|_list$|^self$")  # Dimensions, and lists of features.
@@ -84,7 +84,8 @@ def _is_the_removed_one(
         case "value":
             is_keyed = isinstance(method.value, ast.Subscript | ast.Call)
             is_dataset = is_keyed or "h5py" in repair.file.text
-            return is_dataset and not _HAS_OWN_VALUE.search(owner)
+            is_field = last_name(parent(node)) in ("add", "append", "extend")  # Of a protobuf.
+            return is_dataset and not is_field and not _HAS_OWN_VALUE.search(owner)
         case name if name in _OF_SERIES:
             return is_from(repair, method.value, "pandas")
     return not str(repair.names.dotted(method.value)).startswith("numpy")

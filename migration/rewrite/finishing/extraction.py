@@ -246,8 +246,7 @@ class _Slice:
             *(a for a in syntax.ancestors(self.scope) if isinstance(a, syntax.Def)),
         ]
         stores = (b for s in scopes for name in enclosed for b in flow_of(s).bindings.get(name, []))
-        start = position(self.statements[0])
-        later = (b for b in stores if not is_in_place(b) and position(b) > start)
+        later = (b for b in stores if not is_in_place(b) and position(b) > position(self.anchor))
         is_rebound = any(not self.holds(each) for each in later) or is_looped and bool(enclosed)
         return is_late and is_rebound
 

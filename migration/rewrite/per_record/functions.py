@@ -7,6 +7,7 @@ from migration.rewrite.analysis.bindings import bindings_of, is_in_place, is_set
 from migration.rewrite.analysis.dependencies import calls_under
 from migration.rewrite.analysis.structure import is_only_unpacked
 from migration.rewrite.analysis.values import reads_of
+from migration.rewrite.analysis.vocabulary import BATCHERS, BUCKETERS
 from migration.rewrite.chains import AUTOTUNE, DATASET, IDIOMS, chain
 from migration.rewrite.draft import SHAPES, Declined, Draft
 from migration.rewrite.job import Job
@@ -28,6 +29,7 @@ from tf1_queues.source.file import file_of, indent_of, last_line, parent
 from tf1_queues.source.snippets import code_of, indented, reindented, text_of
 from tf1_queues.source.splicing import Edit, inserting
 
+_GIVE_BATCHES = {*BATCHERS, *BUCKETERS, "dequeue_many", "dequeue_up_to"}
 _SUMMARIES = {
     "summaries in the per-record code now show records from an iterator of their own": (
         "Nothing to do. They used to take their records away from the batches."
@@ -121,6 +123,9 @@ def _is_identity(region: Region) -> bool:
 def _name_for(region: Region) -> str:
     called = (syntax.called_name(node) for part in region.code() for node in ast.walk(part))
     parses = any(name.startswith(("parse", "decode")) for name in called)
+    sites = [region.project.element_at(each).site for each in region.elements]
+    if all(site and site.construct in _GIVE_BATCHES for site in sites):
+        return "parse_batch" if parses else "prepare_batch"
     return "parse_record" if parses else "prepare_example"
 
 

@@ -208,3 +208,24 @@ def test_a_file_that_does_not_parse_is_named(tmp_path, text, python2):
     with pytest.raises(SyntaxError) as caught:
         Modernizer([path], python2).make_parsable(path, text)
     assert (caught.value.filename, caught.value.lineno) == (str(path), 2)
+
+
+def test_arguments_stay_aligned_with_a_bracket_that_moves(tmp_path):
+    before = "tf.pack([1],\n        axis=tf.mul(0,\n                    2),\n\n        name='a')\n"
+    after = "tf.stack([1],\n         axis=tf.multiply(0,\n                          2),\n\n"
+    assert port_text(tmp_path, TF + before).endswith(after + "         name='a')\n")
+
+
+def test_the_lines_of_a_string_are_not_aligned(tmp_path):
+    rest = "        name='''a\n        b''')\n"
+    assert port_text(tmp_path, f"{TF}tf.pack([1],\n{rest}").endswith(f"tf.stack([1],\n{rest}")
+
+
+def test_an_import_that_is_needed_sooner_moves_up(tmp_path):
+    text = port_text(tmp_path, f"{TF}import os\ntf.layers.dense(x, len(os.sep))\n")
+    assert text.startswith("import os\nos.environ") and text.count("import os") == 1
+
+
+def test_the_values_of_a_summary_are_not_taken_for_h5pys(tmp_path):
+    text = port_text(tmp_path, f"{TF}import h5py\nsummary.value.add(tag='a')\nf['x'].value\n")
+    assert "summary.value.add(" in text and "old_h5py_value(f['x'])" in text

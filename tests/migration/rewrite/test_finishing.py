@@ -222,3 +222,12 @@ def test_fast_decodes_by_the_batch_what_can_be_traced_again(tmp_path):
     ]
     ((xs, _),) = run_ported(tmp_path, text)["training_dataset"](str(path))
     assert sorted(xs.numpy()) == [3, 5]
+
+
+def test_a_setting_between_the_steps_does_not_keep_them_in_place(tmp_path):
+    source = "def train():\n" + SOURCE + "    number = tf.py_func(abs, [number], tf.int32)\n"
+    source += "    shape = [2, 1]\n    batch = tf.train.batch([number], 2, shapes=[[]])\n"
+    source += "    rows = tf.reshape(batch, shape)\n"
+    source += "    ready = tf.contrib.slim.prefetch_queue.prefetch_queue([rows])\n"
+    text = ported(tmp_path, source + "    return ready.dequeue(), shape\n")
+    assert "def input_dataset(shape):" in text and "def prepare_batch(batch):" in text

@@ -97,6 +97,8 @@ class Repair:
         self.edits.replace(call.func, self.header.helper(function, call))
 
     def result(self) -> tuple[str, list[int]]:
+        for alias in self.header.superseded():
+            self.imports.change(alias)
         self.imports.write()
         self.header.write()
         return self.edits.result()
