@@ -70,6 +70,12 @@ class Queue:
         return [step for runner in self.runners for step in runner.steps]
 
     @property
+    def is_of_batcher(self) -> bool:
+        """Whether `batch` or one of its kin made it. Each charts how full its queue is."""
+        summaries = self.op.graph.get_collection("summaries", self.name.rpartition("/")[0] + "/")
+        return "/" in self.name and any(charts_fullness(each.op) for each in summaries)
+
+    @property
     def has_feeding_runner(self) -> bool:
         """Whether a runner feeds it from Python, as for numpy_input_fn and pandas_input_fn."""
         return any(any(getattr(each.queue_runner, "_feed_fns", ())) for each in self.runners)
@@ -181,6 +187,11 @@ def conditions_on(tensor: tf.Tensor) -> list[tuple[tf.Tensor, bool]]:
         return []
     outside, predicate = tensor.op.inputs
     return [*conditions_on(outside), (predicate, tensor.value_index == 1)]
+
+
+def charts_fullness(op: tf.Operation) -> bool:
+    """Whether it is the `fraction_full` summary that a producer or a batcher adds."""
+    return bool(op.type == "ScalarSummary" and "fraction_" in op.name)
 
 
 def consumers_of(tensor: tf.Tensor) -> list[tf.Operation]:

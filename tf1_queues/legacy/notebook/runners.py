@@ -17,7 +17,7 @@ from tf1_queues.findings import Finding
 from tf1_queues.graph.ops import CLOSE_OPS, QUEUE_OPS
 from tf1_queues.graph.places import caller_place
 from tf1_queues.graph.private import private
-from tf1_queues.graph.topology import ancestors, queue_op
+from tf1_queues.graph.topology import ancestors, charts_fullness, queue_op
 from tf1_queues.legacy.notebook.cell_run import CellRun
 from tf1_queues.legacy.notebook.in_use import ids_in_reach
 from tf1_queues.runtime import sessions
@@ -230,7 +230,7 @@ def _queues_of(wanted: Sequence[Any], fed: Sequence[str]) -> set[tf.Operation]:
     """The queues that a call uses, other than to close them or to chart how full they are."""
 
     def needs_no_elements(op: tf.Operation) -> bool:
-        return op.type in CLOSE_OPS or (op.type == "ScalarSummary" and "fraction_" in op.name)
+        return op.type in CLOSE_OPS or charts_fullness(op)
 
     ops = ancestors(wanted, fed=set(fed), stop_at=needs_no_elements)
     return {op for op in ops if op.type in QUEUE_OPS}

@@ -23,19 +23,13 @@ def advice_for(traced: TracedPipeline, queue: Queue, slowest: str | None) -> lis
     return [f"{_more_threads(traced, queue)}, if there are cores to spare.", port]
 
 
-def _is_batcher(queue: Queue) -> bool:
-    """Whether `batch` or one of its kin made the queue. Each gives it a size op and a summary."""
-    summaries = queue.op.graph.get_collection("summaries", queue.name.rpartition("/")[0] + "/")
-    return "/" in queue.name and any("fraction_" in each.name for each in summaries)
-
-
 def _is_join(queue: Queue) -> bool:
-    return _is_batcher(queue) and (len(set(queue.steps)) > 1 or "_join" in queue.name)
+    return queue.is_of_batcher and (len(set(queue.steps)) > 1 or "_join" in queue.name)
 
 
 def _more_threads(traced: TracedPipeline, queue: Queue) -> str:
     now = traced.session.threads(queue)
-    if traced.session.of_queue_pipeline or (_is_batcher(queue) and not _is_join(queue)):
+    if traced.session.of_queue_pipeline or (queue.is_of_batcher and not _is_join(queue)):
         return f"Raise `num_threads`, now {now}"
     if _is_join(queue):
         return f"Give the join more examples in its list, now {now}, since each gets a thread"
@@ -50,7 +44,7 @@ def _larger_steps(traced: TracedPipeline, queue: Queue) -> list[str]:
         return []
     if any(kind_of(op) == "QueueEnqueueMany" for op in queue.enqueues) and not reads_singly:
         return ["Move more records in each step than it does now."]
-    many = "`enqueue_many=True`" if _is_batcher(queue) else "`enqueue_many`"
+    many = "`enqueue_many=True`" if queue.is_of_batcher else "`enqueue_many`"
     return [f"Move more records in each step, with {'`read_up_to` and ' * reads_singly}{many}."]
 
 
@@ -65,7 +59,7 @@ def _faster_reading(traced: TracedPipeline, queue: Queue) -> str:
         more = f"Raise `num_readers`, now {len(readers)}"
     elif _is_join(queue):
         more = f"Give the join more examples, each from a reader of its own (now {len(readers)})"
-    elif _is_batcher(queue):
+    elif queue.is_of_batcher:
         join = "shuffle_batch_join" if queue.kind == "RandomShuffleQueue" else "batch_join"
         more = f"Read several files at once with `{join}` and a reader for each"
     else:

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import tensorflow as tf
 
 from tf1_queues.graph.ops import ENQUEUE_OPS, READ_OPS, kind_of
-from tf1_queues.graph.topology import ancestors, resource_of
+from tf1_queues.graph.topology import ancestors, consumers_of, resource_of
 from tf1_queues.trace.recording.effects import Put, Take, is_producer_queue
 from tf1_queues.trace.recording.steps import Rows, Step
 from tf1_queues.wording import printable
@@ -78,7 +78,7 @@ class Lineage:
 
     def strings_of(self, producer: tf.Operation) -> list[bytes]:
         """A string producer's list: as the program gave it, if the graph holds that."""
-        enqueues = [op for op in producer.outputs[0].consumers() if op.type in ENQUEUE_OPS]
+        enqueues = [op for op in consumers_of(producer.outputs[0]) if op.type in ENQUEUE_OPS]
         constants = (op.outputs[0] for op in ancestors(enqueues) if op.type == "Const")
         lists = [each for each in constants if each.dtype == tf.string and each.shape.rank == 1]
         listed = [each for each in self.listed(producer) if isinstance(each, bytes)]

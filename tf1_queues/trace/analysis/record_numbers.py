@@ -3,9 +3,12 @@
 import os
 from collections import defaultdict
 from contextlib import suppress
+from functools import lru_cache
 
 from tf1_queues.records.framing import DamagedRecordError, scan_records
 from tf1_queues.trace.analysis.lineage import Example
+
+_MOST_FILES = 1024
 
 
 def numbered(examples: list[Example]) -> list[Example]:
@@ -28,8 +31,18 @@ def numbered(examples: list[Example]) -> list[Example]:
 
 def _numbers_up_to(file: str, last: int) -> dict[int, int]:
     # Counting the keys that were seen would miss a record that a thread still holds.
+    with suppress(OSError):
+        status = os.stat(file)
+        # Rounded up, so that the pages of a growing recording seldom read the file again.
+        return _numbers(file, status.st_mtime_ns, status.st_size, 1 << last.bit_length())
+    return {}
+
+
+@lru_cache(maxsize=_MOST_FILES)
+def _numbers(file: str, modified: int, size: int, last: int) -> dict[int, int]:
+    """`modified` and `size` tell one version of the file from another."""
     numbers = {}
-    with suppress(OSError, DamagedRecordError):
+    with suppress(DamagedRecordError):
         for record in scan_records(file) if os.path.isfile(file) else ():
             numbers[record.offset] = record.number
             if record.offset >= last:

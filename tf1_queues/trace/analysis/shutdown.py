@@ -40,8 +40,7 @@ def shutdown_of(traced: TracedPipeline, limit: str | None) -> dict[str, Any]:
         summary = summary if traced.batches else "No example reached the program."
     elif data_ended:
         holding = (each for each in traced.example_queues if traced.lineage.left_in(each.op))
-        # Batchers come with a size op.
-        by_batcher = next(holding, traced.last).op in traced.session.log.sizes
+        by_batcher = next(holding, traced.last).is_of_batcher
         fix = "allow_smaller_final_batch=True" if by_batcher else "dequeue_up_to"
         summary = f"{left} dropped: too few for a last batch. `{fix}` keeps a short batch."
     elif ran_out:
