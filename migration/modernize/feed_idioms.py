@@ -66,7 +66,10 @@ def fed_rows(columns: Any, dtypes: Any, name: str | None = None) -> tuple[Any, A
             )
             is_set = tf.compat.v1.is_variable_initialized(pending[-1])
             earlier = tf.cond(is_set, pending[-1].read_value, lambda rows=rows: rows[:0])
-            additions.append(pending[-1].assign(tf.concat([earlier, rows], 0), read_value=False))
+            # Rows that have all been taken may have had another width.
+            shape = tf.where(tf.shape(earlier)[0] > 0, tf.shape(earlier), tf.shape(rows[:0]))
+            both = tf.concat([tf.reshape(earlier, shape), rows], 0)
+            additions.append(pending[-1].assign(both, read_value=False))
 
     def take(_: Any) -> Any:
         taken = tuple(each.read_value() for each in pending)

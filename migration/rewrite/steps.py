@@ -26,6 +26,7 @@ from migration.rewrite.constructs import (
     producers,
     queues,
     readers,
+    settings,
     shared_queues,
     summaries,
 )
@@ -127,7 +128,7 @@ def _attempt(job: Job, objection: str | None) -> Exception | None:
             raise Declined(first, objection)
         check_is_supported(job)
         check_no_hidden_calls(job)
-        _repeat(job, library_readers.expand_a_library_reader)
+        _repeat(job, settings.name_a_changing_setting, library_readers.expand_a_library_reader)
         check_queue_names(job)
         check_epoch_counters(job)
         check_error_handlers(job)

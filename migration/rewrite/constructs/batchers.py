@@ -8,6 +8,7 @@ from migration.rewrite.analysis.values import destinations
 from migration.rewrite.analysis.vocabulary import BATCHERS, Arguments
 from migration.rewrite.chains import BATCHES_AHEAD, DATASET, Step, chain, unclashed, when
 from migration.rewrite.constructs import towers
+from migration.rewrite.constructs.settings import count_of
 from migration.rewrite.draft import Declined, Draft, Element, Shape
 from migration.rewrite.facts import Structure
 from migration.rewrite.job import Job
@@ -233,7 +234,7 @@ def padding_function(name: str, settings: str) -> list[str]:
 
 def _batch(project: Draft, given: Arguments, element: Element) -> tuple[list[str], list[Step]]:
     """Statements that the steps need, and the steps that make batches."""
-    size = code_of(given["batch_size"])
+    size = count_of(project, given["batch_size"])
     settings, lines = batch_settings(given, size), []
     padded: list[Step] = [f"padded_batch({settings})"]
     if pads_sparse_tensors(project, given, given.first):

@@ -9,6 +9,7 @@ from migration.rewrite.analysis.values import origins
 from migration.rewrite.analysis.vocabulary import BUCKETERS, Arguments
 from migration.rewrite.chains import BATCHES_AHEAD, DATASET, Step, chain, unclashed
 from migration.rewrite.constructs import batchers
+from migration.rewrite.constructs.settings import may_be_a_tensor
 from migration.rewrite.draft import SHAPES, Declined, Draft, Element, Shape
 from migration.rewrite.facts import Structure
 from migration.rewrite.job import Job
@@ -27,6 +28,8 @@ def rewrite_a_bucketer(job: Job) -> bool:
         check_is_not_looked_up(job, call)
         for name in given.keys() & {"batch_size", "num_buckets", "bucket_boundaries"}:
             check_is_constant(project, given[name], name)
+        if may_be_a_tensor(project, given["batch_size"]):
+            raise Declined(given["batch_size"], "the batch size of the buckets is a tensor")
         structure = _structure(project, given)
         dataset = project.temporary("dataset")
         start, steps = _examples(project, given, structure)

@@ -17,6 +17,7 @@ from migration.rewrite.analysis.vocabulary import (
 from migration.rewrite.chains import IDIOMS, Step, chain, unclashed
 from migration.rewrite.constructs import on_demand
 from migration.rewrite.constructs.batchers import packed, shaped, shuffle, whole_number
+from migration.rewrite.constructs.settings import count_of
 from migration.rewrite.constructs.shared_queues import calls_on, take_turns
 from migration.rewrite.draft import ITERATOR, Declined, Draft, Element
 from migration.rewrite.facts import Structure
@@ -225,7 +226,7 @@ def _batching(job: Job, dequeue: ast.Call, pads: bool) -> list[Step]:
     count = job.arguments(dequeue)["n"]
     check_is_constant(job.project, count, "the number to dequeue")
     drop = ", drop_remainder=True" if job.construct(dequeue) == "dequeue_many" else ""
-    return [f"{'padded_batch' if pads else 'batch'}({code_of(count)}{drop})"]
+    return [f"{'padded_batch' if pads else 'batch'}({count_of(job.project, count)}{drop})"]
 
 
 def _dequeue(

@@ -9,6 +9,7 @@ from migration.rewrite.analysis.values import destinations, origins, reads_of
 from migration.rewrite.analysis.vocabulary import READERS, READS, api_of
 from migration.rewrite.chains import chain, unclashed
 from migration.rewrite.constructs.file_formats import Needs, records_of
+from migration.rewrite.constructs.settings import count_of
 from migration.rewrite.draft import Declined, Draft, Element
 from migration.rewrite.job import Job
 from migration.rewrite.safety.arguments import check_is_constant, check_unchanged
@@ -149,7 +150,7 @@ def _rewrite_read(job: Job, read: ast.Call, is_shared: bool, keys: bool) -> list
         function = as_operand(receiver_of(read))
         if count is not None:
             path = unclashed("path", function, code_of(count))
-            function = f"lambda {path}: {function}({path}).batch({code_of(count)})"
+            function = f"lambda {path}: {function}({path}).batch({count_of(project, count)})"
     elif whole:
         contents = "__tf__.io.read_file" if whole == {"WholeFileReader"} else "__tf__.identity"
         function = f"lambda path: (path, {contents}(path))" if keys else contents
@@ -182,7 +183,7 @@ def _per_file(
     needs = Needs(keys, exact_text=not is_numeric, no_python=job.project.loads_graphs)
     steps, records = records_of(reader, job.construct(reader), given, path, needs)
     if count is not None:
-        records += f".batch({code_of(count)})"
+        records += f".batch({count_of(job.project, count)})"
     if steps or len(records) > 60:
         name = job.project.temporary("read_file")
         return ["", f"def {name}({path}):", *indented([*steps, f"return {records}"]), ""], name

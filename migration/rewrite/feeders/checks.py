@@ -5,6 +5,7 @@ A generator runs only when examples are wanted, and may never be run to its end.
 
 import ast
 from collections.abc import Iterator
+from itertools import takewhile
 
 from migration.rewrite.analysis.bindings import bindings_of, flow_of, is_in_place
 from migration.rewrite.analysis.constants import builds_tensors
@@ -21,6 +22,7 @@ _SIGNALS = {
     *("wait", "set", "notify", "notify_all", "notifyAll", "acquire", "release", "put"),
     *("put_nowait", "get_nowait", "task_done", "recv", "wait_for_stop", "request_stop"),
 }
+_FEED_ERRORS = {"Exception", "ValueError", "TypeError", "OpError", "InvalidArgumentError"}
 
 
 def check_only_feeds(project: Draft, feeder: Feeder, closes: list[ast.Call]) -> None:
@@ -40,6 +42,7 @@ def check_only_feeds(project: Draft, feeder: Feeder, closes: list[ast.Call]) -> 
                 raise Declined(node, "the code that feeds the queue is already a generator")
     for call in [*feeder.runs, *feeder.calls]:
         _check_may_pause(call)
+        _check_skips_nothing(call, feeder)
     _check_ending(feeder, closes)
     for read in _shared_state(project, feeder):
         raise Declined(read, f"the thread that feeds the queue changes {syntax.name_of(read)}")
@@ -76,6 +79,23 @@ def _check_may_pause(call: ast.Call) -> None:
         for handler in above.handlers if isinstance(above, syntax.Try) else []:
             if handler.type is None or "BaseException" in ast.dump(handler.type):
                 raise Declined(handler, "this handler would catch the end of a generator")
+
+
+def _check_skips_nothing(call: ast.Call, feeder: Feeder) -> None:
+    """A feed of the wrong shape or type failed in the thread. A `yield` fails in the step."""
+    function = syntax.scope_of(call)
+    for above in takewhile(lambda each: each is not function, syntax.ancestors(call)):
+        if not isinstance(above, syntax.Try) or not syntax.holder_in(above.body, call):
+            continue
+        goes_on = function is not feeder.target or syntax.repeats(above, function)
+        for handler in above.handlers if goes_on else []:
+            caught = set(map(syntax.last_name, ast.walk(handler.type or handler)))
+            if caught & _FEED_ERRORS and not any(map(_gives_up, ast.walk(handler))):
+                raise Declined(handler, "this handler skips values that do not fit the queue")
+
+
+def _gives_up(node: ast.AST) -> bool:
+    return isinstance(node, ast.Raise) or syntax.method_name(node) == "request_stop"
 
 
 def _check_ending(feeder: Feeder, closes: list[ast.Call]) -> None:

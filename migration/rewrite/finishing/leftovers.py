@@ -3,7 +3,7 @@
 import ast
 import sys
 
-from migration.rewrite.analysis.bindings import uses_of
+from migration.rewrite.analysis.bindings import bindings_of, uses_of
 from migration.rewrite.analysis.dependencies import calls_under
 from migration.rewrite.analysis.values import callees, reads_of
 from migration.rewrite.analysis.vocabulary import tensorflow_names
@@ -13,6 +13,9 @@ from migration.rewrite.statements import removal
 from tf1_queues.source import edits, syntax
 from tf1_queues.source.file import SourceFile, cached_per_node, file_of
 from tf1_queues.source.imports import imported_name
+
+# Ways to read a module's variables without naming them.
+_LOOKUPS = {"dir", "vars", "getattr", "getmembers", "__dict__"}
 
 
 def remove_unused_variables(review: Review, file: SourceFile) -> Changes:
@@ -50,7 +53,9 @@ def _is_shared(review: Review, variable: ast.AST) -> bool:
         return any(name in names for names in declared)
     file = file_of(variable)
     is_exported = f"'{name}'" in file.text or f'"{name}"' in file.text
-    return is_exported or bool(reads_of(review.project, variable))
+    others = (each for each in review.project.near(variable) if each is not file)
+    is_listed = isinstance(variable, ast.Name) and any(_LOOKUPS & each.words for each in others)
+    return is_exported or is_listed or bool(reads_of(review.project, variable))
 
 
 def _only_computes(review: Review, value: ast.expr) -> bool:
@@ -79,11 +84,17 @@ def remove_unused_imports(review: Review, file: SourceFile) -> Changes:
         if isinstance(statement, ast.Import | ast.ImportFrom) and len(statement.names) == 1:
             alias = statement.names[0]
             name, module = syntax.name_of(alias), imported_name(alias)
-            was_used, is_used = (
-                any(isinstance(each, ast.Name) for each in version.named[name])
-                for version in (before, file)
-            )
-            is_plain = module.partition(".")[0] in sys.stdlib_module_names or ".python." in module
+            was_used, is_used = (any(map(_is_global, each.named[name])) for each in (before, file))
+            is_plain = module.partition(".")[0] in sys.stdlib_module_names
+            is_plain |= module.startswith(("tensorflow.python.", "tensorflow.contrib."))
             can_go = is_plain and syntax.owns_its_lines(statement) and was_used and not is_used
             if can_go and not _is_shared(review, alias) and not sees_its_variables(file.tree):
                 yield edits.delete([statement])
+
+
+def _is_global(node: ast.AST) -> bool:
+    """Whether it reads a variable of the module, and not a function's own of the same name."""
+    if not isinstance(node, ast.Name) or syntax.is_stored(node):
+        return False
+    homes = [syntax.scope_of(each) for each in bindings_of(node) if not isinstance(each, ast.arg)]
+    return not bindings_of(node) or any(isinstance(each, ast.Module) for each in homes)

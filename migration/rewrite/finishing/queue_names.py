@@ -87,6 +87,8 @@ def _new_name(project: Draft, old: str, kind: str, made: list[ast.AST]) -> str:
 
 def _is_opened(project: Draft, made: list[ast.AST]) -> bool:
     """Whether it is a dataset of file names, by the step that takes it."""
+    if any(syntax.method_name(syntax.value_of(each) or each) == "window" for each in made):
+        return False  # Its `flat_map` makes batches.
     ends = (end for each in made for end in destinations(project, each))
     calls = filter(None, map(syntax.method_call, ends))
     return any(

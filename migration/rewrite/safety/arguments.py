@@ -66,6 +66,8 @@ def check_means_the_same(value: ast.expr, place: ast.stmt) -> None:
             between = [a for a in around if a is not home and syntax.within(a, home)]
             is_hidden = any(flow_of(each).bindings.get(root.id) for each in between)
             is_looped = any(isinstance(a, syntax.Loop) for a in syntax.ancestors(made[0]))
-            if stores == made and not is_hidden and not is_looped:
+            uses = file_of(root).named[root.id]
+            is_deleted = any(isinstance(getattr(each, "ctx", None), ast.Del) for each in uses)
+            if stores == made and not (is_hidden or is_looped or is_deleted):
                 return
     raise Declined(value, f"{code_of(value)} is not at hand where the queue is made")

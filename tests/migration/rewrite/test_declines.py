@@ -222,6 +222,20 @@ CASES = {
         "only some are used",
     ),
     "a queue that the main thread feeds": (FED + "feed(sess)", "not by one thread"),
+    "a feeder that skips what does not fit": (
+        FED.replace("sess.run(fill, {piece: n})", "try:\n            sess.run(fill, {piece: n})")
+        + f"        except ValueError:\n            continue\n{STARTS}",
+        "skips values",
+    ),
+    "a feeder whose data is deleted": (
+        FED.replace("feed(sess)", "feed(sess, N)")
+        + "data = [1]\nthreading.Thread(target=feed, args=(sess, data)).start()\ndel data",
+        "not at hand",
+    ),
+    "buckets whose size is a tensor": (
+        READ + "tf.contrib.training.bucket([line], 0, tf.constant(2), 1)",
+        "is a tensor",
+    ),
     "a feeder that is also called": (FED + STARTS + "feed(sess)", "not by one thread"),
     "several feeding threads": (FED + f"for _ in range(4):\n    {STARTS}", "more than one thread"),
     "a feeder for each epoch": (

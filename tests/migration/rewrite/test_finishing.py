@@ -231,3 +231,15 @@ def test_a_setting_between_the_steps_does_not_keep_them_in_place(tmp_path):
     source += "    ready = tf.contrib.slim.prefetch_queue.prefetch_queue([rows])\n"
     text = ported(tmp_path, source + "    return ready.dequeue(), shape\n")
     assert "def input_dataset(shape):" in text and "def prepare_batch(batch):" in text
+
+
+def test_a_setting_stays_if_another_file_may_list_it(tmp_path):
+    source = "KEPT = 8\ndef inputs():\n" + SOURCE
+    source += "    return tf.train.shuffle_batch([number], 2, 9, KEPT)\n"
+    assert "KEPT = 8" in ported(tmp_path, source, other="import main\nprint(vars(main))\n")
+
+
+def test_the_import_of_a_queue_function_goes_with_its_call(tmp_path):
+    source = "from tensorflow.contrib.training import bucket\ndef inputs():\n" + SOURCE
+    text = ported(tmp_path, source + "    return bucket([number], number % 2, 2, 2)\n")
+    assert "import bucket" not in text
