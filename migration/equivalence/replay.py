@@ -13,6 +13,7 @@ import tensorflow as tf
 
 _END_OF_DATA = re.compile("closed and has insufficient elements|Reached limit of|End of sequence")
 _PATIENCE_SECONDS = 60
+_LULL_SECONDS = 10
 
 
 def replay(request: "dict[str, Any]", program_session: Any = None) -> Any:
@@ -25,7 +26,7 @@ def replay(request: "dict[str, Any]", program_session: Any = None) -> Any:
     """
     v1 = getattr(getattr(tf, "compat", tf), "v1", tf)
     if request.get("live"):
-        yield from _live_batches(program_session, request, v1.RunOptions(timeout_in_ms=10000))
+        yield from _live_batches(program_session, request, v1.RunOptions)
         return
     feed = request.get("feed")
     with tf.Graph().as_default() as graph:
@@ -65,10 +66,13 @@ def is_end_of_data(error: Any) -> bool:
     return bool(_END_OF_DATA.search(error.message)) or "StopIteration" in error.message
 
 
-def _live_batches(session: Any, request: Any, patience: Any) -> Any:
+def _live_batches(session: Any, request: Any, options: Any) -> Any:
+    seconds = _PATIENCE_SECONDS  # The thread may first have to import or open something.
     try:
         while True:
+            patience = options(timeout_in_ms=1000 * seconds)
             yield session.run(request["outputs"], options=patience), 1.0
+            seconds = _LULL_SECONDS
     except (tf.errors.OutOfRangeError, tf.errors.DeadlineExceededError):
         return  # A feeding thread often ends without closing its queue.
 

@@ -5,10 +5,10 @@ from dataclasses import replace
 import numpy as np
 from scipy.optimize import linear_sum_assignment
 
-from migration.equivalence.captures import Capture
 from migration.equivalence.checks import compare_captures
 from migration.equivalence.fingerprints import Tolerance
-from migration.equivalence.report import Report, ReportDraft
+from migration.equivalence.report import ReportDraft
+from migration.verify.in_step import check_in_step
 from migration.verify.output_pairing import narrowed, pair_outputs
 from migration.verify.results import ProgramResult
 from migration.verify.sides import Pair, Side
@@ -42,6 +42,7 @@ def pair_pipelines(
                 draft.entries.append(
                     entry._replace(sentence=prefix + entry.sentence, finding=placed)
                 )
+    check_in_step(pairs, tolerance, draft)
     for row in sorted(set(range(len(ours))) - set(rows)):
         _report_unpaired(ours[row], new, any(p.report.equivalent for p in tried[row]), draft)
     for column in sorted(set(range(len(theirs))) - set(columns)):
@@ -86,24 +87,8 @@ def _compared(pair: Pair, tolerance: Tolerance) -> Pair:
         if not any(each.report.equivalent or each.outputs == outputs for each in tried):
             captures = narrowed(ours, theirs, outputs, pair.old.pipeline.origins)
             report = compare_captures(*captures, tolerance, _NAMES)
-            if report.equivalent and pair.old.pipeline.is_in_step and not ours.traits.shuffles:
-                report = _compared_in_order(*captures, tolerance)
             tried.append(Pair(pair.old, pair.new, report, outputs, is_open_ended))
     return max(tried, key=lambda each: _RANK[each.report.verdict])
-
-
-def _compared_in_order(old: Capture, new: Capture, tolerance: Tolerance) -> Report:
-    """Another order is only a doubt, since the Python that feeds a queue may have none."""
-    ordered = replace(old, traits=replace(old.traits, ordered=True))
-    if (report := compare_captures(ordered, new, tolerance, _NAMES)).equivalent:
-        return report
-    draft = ReportDraft("in-step")
-    draft.doubt(
-        "The examples are the same, but not their order. Only that pairs them with those of the "
-        "other queue that Python fills.",
-        "Seed what the feeding code draws, and feed from one thread. Then check again.",
-    )
-    return draft.report
 
 
 def _report_unpaired(side: Side, other: ProgramResult, has_twin: bool, draft: ReportDraft) -> None:
