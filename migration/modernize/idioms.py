@@ -44,9 +44,9 @@ def fixed_length_records(
     path: Any, record_bytes: int, header_bytes: int = 0, footer_bytes: int = 0
 ) -> Any:
     """A file's records. Unlike FixedLengthRecordDataset, it skips a partial last record."""
-    header, footer = header_bytes or 0, footer_bytes or 0
-    spare = (_file_size(path) - header - footer) % record_bytes
-    return tf.data.FixedLengthRecordDataset(path, record_bytes, header, footer + spare)
+    length, header, footer = (int(n or 0) for n in (record_bytes, header_bytes, footer_bytes))
+    spare = (_file_size(path) - header - footer) % length
+    return tf.data.FixedLengthRecordDataset(path, length, header, footer + spare)
 
 
 def fixed_length_records_in_memory(
@@ -54,9 +54,10 @@ def fixed_length_records_in_memory(
 ) -> Any:
     """A file's whole records, which start `hop_bytes` apart if that is given."""
     data = tf.io.read_file(path)
-    end = _byte_count(data) - (footer_bytes or 0) - record_bytes + 1
-    starts = tf.data.Dataset.range(header_bytes or 0, end, hop_bytes or record_bytes)
-    return starts.map(lambda at: tf.strings.substr(data, at, record_bytes))
+    length, header, footer = (int(n or 0) for n in (record_bytes, header_bytes, footer_bytes))
+    end = _byte_count(data) - footer - length + 1
+    starts = tf.data.Dataset.range(header, end, int(hop_bytes or length))
+    return starts.map(lambda at: tf.strings.substr(data, at, length))
 
 
 def with_number_keys(records: Any, path: Any, first: int = 0) -> Any:

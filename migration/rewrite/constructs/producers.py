@@ -128,7 +128,7 @@ def _items(project: Draft, dataset: str, construct: str, given: Arguments) -> li
             f"{dataset} = {dataset}.apply(__tf__.data.experimental.assert_cardinality({count}))",
         ]
         size = count
-    steps: list[Step] = [_repeat(given)] if size == "1" else _epochs(project, size, given)
+    steps: list[Step] = [_repeat(project, given)] if size == "1" else _epochs(project, size, given)
     return [*lines, *chain(dataset, dataset, steps)]
 
 
@@ -179,12 +179,17 @@ def _column_name(column: ast.expr) -> str:
     return f"{subject}_column" if subject else "column"
 
 
-def _repeat(given: Arguments) -> str:
-    return f"repeat({code_of(given['num_epochs']) if 'num_epochs' in given else ''})"
+def _repeat(project: Draft, given: Arguments) -> str:
+    if (epochs := given.get("num_epochs")) is None:
+        return "repeat()"
+    if not project.facts.may_be_float(epochs):
+        return f"repeat({code_of(epochs)})"
+    unless_none = "" if isinstance(epochs, ast.BinOp) else f"{as_operand(epochs)} and "
+    return f"repeat({unless_none}int({code_of(epochs)}))"
 
 
 def _epochs(project: Draft, size: str, given: Arguments) -> list[Step]:
-    repeat, seed = _repeat(given), given.get("seed")
+    repeat, seed = _repeat(project, given), given.get("seed")
     made = origins(project, seed) if seed else ()
     if seed is None or all(syntax.is_constant(each, None) for each in made):
         passed = f", seed={code_of(seed)}" if seed else ""

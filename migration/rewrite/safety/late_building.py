@@ -4,8 +4,8 @@ import ast
 import re
 from collections.abc import Iterator
 
-from migration.rewrite.analysis.bindings import MUTATORS, bindings_of
-from migration.rewrite.analysis.dependencies import calls_under, nodes_under
+from migration.rewrite.analysis.bindings import MUTATORS, bindings_of, is_in_place
+from migration.rewrite.analysis.dependencies import calls_under, nodes_under, taps_of
 from migration.rewrite.analysis.values import callees, library_names, origins, reads_of
 from migration.rewrite.analysis.vocabulary import tensorflow_names
 from migration.rewrite.draft import Declined, Draft
@@ -24,12 +24,14 @@ from tf1_queues.source.syntax import (
     method_name,
     name_of,
     scope_of,
+    value_of,
 )
 
 _PYTHON_SEED = re.compile(r"\bseed\(")
 _ITERATORS = re.compile(r"builtins\.(iter|zip|map|filter|enumerate|reversed)|(itertools|csv)\..*")
 _ONLY_SHOWS = re.compile(r"print|log|write")
 _CHANGERS = {*MUTATORS, "reverse", "clear", "fill"}
+_KEEP_ARGUMENTS = {*MUTATORS, "set_shape"}
 _STREAM_METHODS = {"read", "readline", "readlines", "write", "seek", "close", "next"}
 
 
@@ -88,6 +90,7 @@ def _changes_seen_by(
                 is_seen = not reads.isdisjoint(reads_of(project, node))
             else:
                 is_seen = (is_direct or _is_global(node)) and node.id in map(last_name, reads)
+            is_seen = is_seen or any(_is_among(project, b, reads) for b in _updated(region, node))
         elif isinstance(node, ast.Attribute) and not is_loaded(node):
             is_seen = node.attr in attributes and not _is_fresh(node, region)
         elif isinstance(node, ast.Subscript) and not is_loaded(node):
@@ -102,8 +105,19 @@ def _changes_seen_by(
             yield node
 
 
+def _updated(region: Region, name: ast.Name) -> list[ast.AST]:
+    """What `name += ...` may change in place, as it does an array or a list."""
+    project = region.project
+    if not isinstance(parent(name), ast.AugAssign) or _is_fresh(name, region):
+        return []
+    is_number = all(
+        isinstance(o, ast.Constant) for b in bindings_of(name) for o in origins(project, b)
+    )
+    return [] if is_number or taps_of(project, name) else list(bindings_of(name))
+
+
 def _may_be_changed_by_its_use(project: Draft, value: Variable) -> bool:
-    """Whether it is an iterator, or is given to a library call that is made for its effect."""
+    """Whether it is an iterator, or is given to unseen code that is called for its effect."""
     for each in origins(project, value):
         functions = callees(project, each) if isinstance(each, ast.Call) else ()
         yields = any(
@@ -113,11 +127,9 @@ def _may_be_changed_by_its_use(project: Draft, value: Variable) -> bool:
         if yields or isinstance(each, ast.GeneratorExp) or any(map(_ITERATORS.fullmatch, names)):
             return True
     call, holder = call_taking(value), parent(value)
-    if (
-        call is None
-        or not library_names(project, call.func)
-        or tensorflow_names(project, call.func)
-    ):
+    if call is None or callees(project, call) or tensorflow_names(project, call.func):
+        return False
+    if not library_names(project, call.func) and method_name(call) in _KEEP_ARGUMENTS:
         return False
     is_for_effect = isinstance(parent(call), ast.Expr) and not _ONLY_SHOWS.search(
         text_of(call.func)
@@ -144,8 +156,12 @@ def _is_fresh(target: ast.AST, region: Region) -> bool:
         root = root.value
     if scope is region.scope or not isinstance(root, ast.Name):
         return False
-    bindings = bindings_of(root)
-    is_local = all(scope_of(each) is scope and not isinstance(each, ast.arg) for each in bindings)
+    bindings = [each for each in bindings_of(root) if not is_in_place(each)]
+    # Another variable's object, or an item of it, is not made anew.
+    is_local = all(
+        scope_of(each) is scope and not isinstance(value_of(each), Variable | ast.Subscript | None)
+        for each in bindings
+    )
     return name_of(scope) == "__init__" or (bool(bindings) and is_local)
 
 

@@ -49,6 +49,13 @@ def fill(q):
     tf.train.add_queue_runner(tf.train.QueueRunner(q, [q.enqueue([n])]))
 q = tf.FIFOQueue(3, [tf.int32])
 """
+INDEXED = """
+def inputs(rows, other):
+    row = tf.gather(rows, tf.train.range_input_producer(9).dequeue()) * other.scale
+    {}
+    return tf.train.batch([row], 2)
+inputs([[1.0]] * 9, OTHER)
+"""
 ITERATED = "it = tf.data.Dataset.range(9).make_one_shot_iterator()\nn = it.get_next()\n"
 PRELOADED = """
 data = tf.Variable(tf.placeholder(tf.int32, [9]), trainable=False, collections=[])
@@ -235,6 +242,19 @@ CASES = {
     "buckets whose size is a tensor": (
         READ + "tf.contrib.training.bucket([line], 0, tf.constant(2), 1)",
         "is a tensor",
+    ),
+    "an array that is changed through another name": (
+        INDEXED.format("centred = rows\n    centred -= rows.mean(0)"),
+        "centred changes between",
+    ),
+    "an array that an unknown method changes": (
+        INDEXED.format("other.shuffle(rows)"),
+        "rows changes between",
+    ),
+    "a setting that a helper changes through another name": (
+        "def double(given):\n    same = given\n    same.scale = 2\n"
+        + INDEXED.format("double(other)"),
+        "same.scale changes between",
     ),
     "a feeder that is also called": (FED + STARTS + "feed(sess)", "not by one thread"),
     "several feeding threads": (FED + f"for _ in range(4):\n    {STARTS}", "more than one thread"),

@@ -1,4 +1,4 @@
-"""Settings that are tensors, or that change something when they are worked out."""
+"""Settings that are tensors or floats, or that change something when they are worked out."""
 import numpy as np
 import tensorflow as tf
 
@@ -43,3 +43,8 @@ with tf.Graph().as_default(), tf.Session() as sess:
     for width in (2, 3):
         sess.run(add, {rows: np.arange(2 * width).reshape(2, width)})
         print([sess.run(row).tolist() for _ in range(2)])
+
+with tf.Graph().as_default():
+    files = tf.train.string_input_producer(text(4), num_epochs=8 / 4)
+    _, record = tf.FixedLengthRecordReader(32 / 8).read(files)
+    show(tf.decode_raw(record, tf.uint8))
