@@ -20,6 +20,7 @@ from migration.verify.recorder import Build, Recorder
 from migration.verify.step_saving import flops_of, save_step
 from migration.verify.usage import Reach
 from migration.verify.ways import Way
+from tf1_queues.graph.ops import is_summary
 from tf1_queues.graph.topology import ancestors
 
 _MOST_TOKENS = 256
@@ -40,6 +41,8 @@ class StepPlan:
     tensors: dict[str, dict[int, str]]
     # Whether it takes long, lacks no feed, and hands the program none of its input.
     may_be_made_up: bool = False
+    # The reads that it needs for nothing but summaries.
+    only_shown: set[str] = field(default_factory=set)
 
 
 @dataclass
@@ -99,6 +102,7 @@ class SessionSteps:
             if position.build is not None and position.cursor.current is not None:
                 advances += [] if position.build.recorded.is_endless else plan.readers[name]
                 may_end |= bool(position.cursor.current.counts[Reach.READ])
+                position.build.recorded.only_shown.add(name in plan.only_shown)
         return {
             "has_captured": len(self._recorder.result.pipelines) > pipelines,
             "takes_input": bool(plan.summary.reads) or any(each.data for each in given.values()),
@@ -197,7 +201,8 @@ class SessionSteps:
 
     def _plan(self, pipelines: GraphPipelines, step: Step, given: dict[str, Mark]) -> StepPlan:
         graph = pipelines.graph
-        ops = ancestors(map(graph.as_graph_element, step["fetched"]), fed=step["fed"])
+        fetched = list(map(graph.as_graph_element, step["fetched"]))
+        ops = ancestors(fetched, fed=step["fed"])
         graph_def = graph.as_graph_def()
         summary = Summary(nodes.functions_of(graph_def).get)
         plan = StepPlan(summary, {}, {})
@@ -218,6 +223,8 @@ class SessionSteps:
             ):
                 summary.reads[name] = read._replace(times="unknown")
                 plan.readers[name] = []
+        others = ancestors(fetched, fed=step["fed"], stop_at=is_summary)
+        plan.only_shown = (names - {op.name for op in others}) & summary.reads.keys()
         plan.may_be_made_up = (
             flops_of(ops) > _HEAVY_FLOPS
             and all(op.type != "Placeholder" for op in ops)

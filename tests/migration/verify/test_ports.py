@@ -8,7 +8,7 @@ QUICK = """
     still_shows_pictures get_next_twice next_iter initializer_at_intervals logging_takes_a_batch
     swapped_in_eager scale_dropped handles_swapped seeded_epoch_loop shared_noise
     rate_for_keep_prob crash same_slow_steps scale_in_dataset batch_before_loop breaks_verify
-    two_fed_datasets two_fed_out_of_step two_fed_from_later_on
+    two_fed_datasets two_fed_out_of_step two_fed_from_later_on summary_of_a_sample
 """.split()  # noqa: SIM905
 
 
