@@ -130,6 +130,8 @@ def only_what_is_used(function: Callable[..., Any]) -> Callable[..., Any]:
     def run(*record: Any) -> Any:
         results: list[Any] = []
         whole = tf.compat.v1.wrap_function(lambda: results.append(function(*record)), [])
+        # A py_func lives only as long as the graph that it was built in.
+        tf.compat.v1.add_to_collection("py_func_graphs", whole.graph)
         parts = tf.nest.flatten(results[0], expand_composites=True)
         own = [n for n, part in enumerate(parts) if getattr(part, "graph", None) is whole.graph]
         for n, value in zip(own, whole.prune([], [parts[n] for n in own])()):  # noqa: B905

@@ -95,7 +95,9 @@ def _report_unpaired(side: Side, other: ProgramResult, has_twin: bool, draft: Re
     pipeline, has_finished = side.pipeline, other.outcome.ending == "finished"
     draft = draft.about("unpaired", *pipeline.file_and_line)
     what = f"The {side.age} program's pipeline at {pipeline.place} has no counterpart"
-    if pipeline.optional and (side.age == "new" or has_finished):
+    # A port shows single records in summaries from an iterator of their own.
+    is_a_sample = side.age == "new" and pipeline.only_shown == {True}
+    if is_a_sample or pipeline.optional and (side.age == "new" or has_finished):
         draft.note(f"{what}, but the program was not seen to depend on it.")
     elif has_twin:
         draft.doubt(

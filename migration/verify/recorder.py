@@ -35,8 +35,6 @@ class Recorded:
     # The number of batches in a pass, if it was read to its end.
     length: int | None = None
     is_preview: bool = False
-    # For the steps of a Session that read it: whether they needed it only for summaries.
-    only_shown: set[bool] = field(default_factory=set)
 
     @property
     def is_endless(self) -> bool:
@@ -140,9 +138,6 @@ class Recorder:
             is_a_look = each.is_preview and usage.reach < Reach.TRAINING and len(usage.passes) < 2
             is_only_counted = usage.reach == Reach.READ and reach >= Reach.MODEL and self.is_new
             each.pipeline.optional |= is_a_look or is_only_counted
-            # A port shows single records in summaries from an iterator of their own.
-            is_a_sample = each.only_shown == {True} and usage.reach < Reach.MODEL
-            each.pipeline.optional |= is_a_sample and self.is_new
             if isinstance(each.source, RunnableDataset) and not each.is_endless:
                 self._add_passes(each.pipeline, each.source, is_main=usage.reach == reach)
 

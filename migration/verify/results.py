@@ -71,6 +71,8 @@ class CapturedPipeline:
     fed_rows: list[Any] = field(default_factory=list)
     # Python fills it and another queue that the same step reads, so only their order pairs them.
     is_in_step: bool = False
+    # For the steps of a Session that read it: whether they needed it only for summaries.
+    only_shown: set[bool] = field(default_factory=set)
 
     @property
     def file_and_line(self) -> Place:

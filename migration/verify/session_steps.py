@@ -102,7 +102,7 @@ class SessionSteps:
             if position.build is not None and position.cursor.current is not None:
                 advances += [] if position.build.recorded.is_endless else plan.readers[name]
                 may_end |= bool(position.cursor.current.counts[Reach.READ])
-                position.build.recorded.only_shown.add(name in plan.only_shown)
+                position.build.recorded.pipeline.only_shown.add(name in plan.only_shown)
         return {
             "has_captured": len(self._recorder.result.pipelines) > pipelines,
             "takes_input": bool(plan.summary.reads) or any(each.data for each in given.values()),

@@ -1,5 +1,6 @@
 """The form of ported source: functions that return datasets, names, comments and speed."""
 
+import gc
 import re
 
 import numpy as np
@@ -243,3 +244,12 @@ def test_the_import_of_a_queue_function_goes_with_its_call(tmp_path):
     source = "from tensorflow.contrib.training import bucket\ndef inputs():\n" + SOURCE
     text = ported(tmp_path, source + "    return bucket([number], number % 2, 2, 2)\n")
     assert "import bucket" not in text
+
+
+def test_a_py_func_outlives_the_trace_that_drops_unused_ops(tmp_path):
+    source = "def checked(x):\n    tf.assert_negative(x)\n    return x\ndef inputs():\n" + SOURCE
+    source += "    twice = tf.py_func(lambda n: n + n, [checked(number)], tf.int32)\n"
+    text = ported(tmp_path, source + "    return tf.train.batch([twice], 2, shapes=[[]])\n")
+    dataset = run_ported(tmp_path, text)["inputs_dataset"]()
+    gc.collect()
+    assert "only_what_is_used(" in text and next(iter(dataset)).numpy().tolist() == [0, 2]
