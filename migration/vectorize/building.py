@@ -17,9 +17,7 @@ from migration.vectorize.rules.control import CONTROL
 from migration.vectorize.rules.registry import repeated
 from migration.vectorize.split import Split
 from migration.vectorize.static import batch_shape
-from tf1_queues.graph.ops import (
-    is_draw,
-)
+from tf1_queues.graph.ops import PYTHON_OPS, is_draw
 from tf1_queues.graph.topology import needs
 
 Part = Callable[..., list[tf.Tensor]]
@@ -99,6 +97,9 @@ class _Builder:
         elif not (op.outputs and op.outputs[0].name in self.tensors):
             with self.waiting_as(op):
                 copy = copy_op(op, [self.tensors[tensor.name] for tensor in op.inputs])
+            if op.type in PYTHON_OPS:
+                # Its function lives only as long as the graph that it was first built in.
+                copy.graph.add_to_collection("py_func_graphs", self.flat.origins[op.name].graph)
             for old, new in zip(op.outputs, copy.outputs, strict=True):
                 new.set_shape(old.shape)
             self.record(op, copy)

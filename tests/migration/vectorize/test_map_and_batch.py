@@ -1,5 +1,7 @@
 """`map_and_batch` gives what `map` and `batch` give."""
 
+import gc
+
 import numpy as np
 import pytest
 import tensorflow as tf
@@ -119,3 +121,17 @@ def test_a_cached_crop():
 def test_bad_arguments(arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         migration.map_and_batch(*arguments)
+
+
+def test_a_py_func_outlives_the_dataset_object_in_a_graph():
+    def negated(number):
+        return tf.reshape(v1.py_func(lambda n: -n, [number], tf.int64), []) + 1
+
+    with tf.Graph().as_default(), v1.Session() as session:
+        dataset = migration.map_and_batch(Dataset.range(2), negated, 2)
+        iterator = v1.data.make_initializable_iterator(dataset)
+        start, batch = iterator.initializer, iterator.get_next()
+        del dataset, iterator
+        gc.collect()
+        session.run(start)
+        assert session.run(batch).tolist() == [1, 0]
