@@ -15,6 +15,7 @@ from PIL import Image
 
 from benchmarks.programs import SCRIPTS, port
 from benchmarks.reporting import markdown_table, verdict
+from tf1_queues import records
 
 _IMAGES = 100
 _PORT_ALLOWANCE, _RUN_ALLOWANCE = 1.5, 1.3
@@ -39,6 +40,7 @@ class Case:
 
 _CASES = {
     "large_queue": Case("`port`: capacity 15,000 of 128×128 images", "large_queue.py"),
+    "large_raw_queue": Case("`port`: the same from raw TFRecords", "large_raw_queue.py"),
     "many_names": Case("`port`: 400,000 file names", "many_names.py", ("400000",)),
     "slices": Case("`port`: 20 MB of slices", "slices.py"),
     "million": Case("`run`: a million file names", "many_names.py", ("1000000",), is_ported=False),
@@ -50,6 +52,8 @@ def _write_images(folder: Path) -> None:
     for number in range(_IMAGES):
         colours = Image.fromarray(rng.integers(0, 256, (16, 16, 3), np.uint8))
         colours.resize((256, 256)).save(folder / f"{number}.jpg")
+    raw = ({"image": rng.bytes(128 * 128 * 3)} for _ in range(_IMAGES))
+    records.write(raw, folder / "raw.tfrecord")
 
 
 def _measure(command: list[str | Path], folder: Path) -> Figures:

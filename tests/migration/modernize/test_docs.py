@@ -20,9 +20,11 @@ def pages(*names):
     return "".join((DOCS / f"{name}.md").read_text(encoding="utf-8") for name in names)
 
 
-GUIDE = pages("modernizing", "old-libraries", "modernizing-python")
-PYTHON2_PART = GUIDE[GUIDE.index("## Python 2 programs") :]
-EXAMPLES = re.findall(r"(?s)### `(\w+)`\n[^#]*?```diff\n(.*?)```", GUIDE)
+GUIDE = pages("modernizing")
+ROWS = re.findall(r"(?m)^\| `(\w+)` \| (?:`(.*?)` )?\| `(.*?)` \|", GUIDE)
+RULES = (Path(__file__).with_name("tf1_scripts") / "rules.md").read_text(encoding="utf-8")
+PYTHON2_PART = RULES[RULES.index("## Python 2 programs") :]
+EXAMPLES = re.findall(r"(?s)### `(\w+)`\n[^#]*?```diff\n(.*?)```", RULES)
 
 
 def side(diff, sign):
@@ -46,6 +48,14 @@ def test_each_example_is_what_port_writes(tmp_path, rule, diff):
         files = {"old.py": before}
     after = port(write(tmp_path, files), python2=diff in PYTHON2_PART or None)[0]
     assert code_lines(after) == [line for line in side(diff, "+") if line.strip()]
+
+
+def test_the_manual_quotes_those_examples():
+    diffs = dict(EXAMPLES)
+    assert {rule for rule, *_ in ROWS} == set(diffs)
+    for rule, before, after in ROWS:
+        assert before in "\n".join(side(diffs[rule], "-")), rule
+        assert after in "\n".join(side(diffs[rule], "+")), rule
 
 
 def test_every_rule_is_documented():

@@ -1,4 +1,4 @@
-"""docs/porting.md shows what port really writes."""
+"""The manual, and the examples in forms.md, show what port really writes."""
 
 import re
 from pathlib import Path
@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 
 from migration.rewrite.analysis.vocabulary import METHODS, SIGNATURES
-from tests.migration.rewrite.cases import port_in_place
+from tests.migration.rewrite.cases import SCRIPTS, port_in_place
 
 GUIDE = Path(__file__).parents[3] / "docs" / "porting.md"
 PAIR = re.compile(r"Before:\n\n```py\n(.*?)```\n\nAfter:\n\n```py\n(.*?)```", re.S)
-PAGES = [GUIDE, GUIDE.with_name("porting-fed-input.md")]
+PAGES = [GUIDE, SCRIPTS / "forms.md"]
 PAIRS = [pair for page in PAGES for pair in PAIR.findall(page.read_text(encoding="utf-8"))]
 HEADING = "import tensorflow.compat.v1 as tf\ntf.disable_v2_behavior()\n"
 ITERATOR = re.compile(
@@ -34,6 +34,6 @@ def test_after_is_the_port_of_before(index, tmp_path):
 
 
 def test_every_construct_is_in_the_guide():
-    words = set(re.findall(r"\w+", GUIDE.read_text(encoding="utf-8")))
+    words = set(re.findall(r"\w+", GUIDE.with_name("constructs.md").read_text(encoding="utf-8")))
     assert len(PAIRS) > 10
     assert set(SIGNATURES) - set(METHODS) <= words
