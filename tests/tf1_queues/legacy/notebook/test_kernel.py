@@ -157,9 +157,12 @@ def test_an_interrupt_ends_a_blocked_step_and_nothing_else(kernel, folder, step)
         from tf1_queues.runtime.python_threads import is_inside_tensorflow
 
         def could_still_feed():
-            main = threading.main_thread().ident
-            while not is_inside_tensorflow(sys._current_frames()[main]):
-                time.sleep(0.05)
+            # Keras makes short calls first, so wait for one that lasts.
+            main, before, now = threading.main_thread().ident, None, None
+            while not (now and now is before and is_inside_tensorflow(now)):
+                time.sleep(1)
+                before, now = now, sys._current_frames()[main]
+            del before, now
             open("blocked", "w").close()
             done.wait(300)
 
