@@ -119,6 +119,8 @@ class GraphPipelines:
 
     def _reading_together(self, groups: list[list[tf.Operation]], step: dict[str, Any]) -> Replayer:
         """The replayer for the groups of taps that one step reads."""
+        if len(groups) < 2:
+            return self.replayer  # Reading a large graph's topology takes a while.
         behind = Topology(self.graph).queues_behind
         live = [taps for taps in groups if not all(each.runners for each in behind(taps))]
         if len(live) < 2:
