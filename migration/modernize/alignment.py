@@ -4,6 +4,7 @@ import ast
 from collections import defaultdict
 
 from tf1_queues.source.file import LINE, SourceFile, last_line, line_of, span
+from tf1_queues.source.syntax import written_arguments
 
 
 def realigned(file: SourceFile, text: str, origins: list[int]) -> str:
@@ -16,7 +17,7 @@ def realigned(file: SourceFile, text: str, origins: list[int]) -> str:
     for call in sorted(file.calls, key=lambda each: (span(each)[0], -span(each)[1])):
         if not (column := _aligned_column(file, call)):
             continue
-        first = line_of(_arguments(call)[0])
+        first = line_of(written_arguments(call)[0])
         later = range(first + 1, last_line(call) + 1)
         if rows[first] and all(len(rows[line]) == 1 for line in later):
             moved = shifts[first] + _moved(file.lines[first - 1], lines[rows[first][-1]], column)
@@ -28,18 +29,14 @@ def realigned(file: SourceFile, text: str, origins: list[int]) -> str:
     return "".join(lines)
 
 
-def _arguments(call: ast.Call) -> list[ast.AST]:
-    return sorted([*call.args, *call.keywords], key=span)
-
-
 def _aligned_column(file: SourceFile, call: ast.Call) -> int:
     """The column of the first argument, if a later one starts its line there. Otherwise 0."""
-    if call.lineno == last_line(call) or not _arguments(call):
+    if call.lineno == last_line(call) or not written_arguments(call):
         return 0
     strings = (each for each in ast.walk(call) if isinstance(each, ast.Constant | ast.JoinedStr))
     if any(each.lineno < last_line(each) for each in strings):
         return 0  # Its spaces may be part of a string.
-    first, *others = _arguments(call)
+    first, *others = written_arguments(call)
     column = span(first)[0] - file.line_start(line_of(first))
     margins = (file.text[file.line_start(line_of(each)) : span(each)[0]] for each in others)
     return column if file.text[span(first)[0] - 1] == "(" and " " * column in margins else 0

@@ -295,6 +295,11 @@ def all_arguments(call: ast.Call) -> list[ast.expr]:
     return [*call.args, *(keyword.value for keyword in call.keywords)]
 
 
+def written_arguments(call: ast.Call) -> list[ast.AST]:
+    """Its arguments in the order of the text, each with its keyword if it has one."""
+    return sorted([*call.args, *call.keywords], key=span)
+
+
 def has_starred(items: Sequence[ast.expr]) -> bool:
     return any(isinstance(item, ast.Starred) for item in items)
 

@@ -64,7 +64,7 @@ def _handed_over(
     spans = [(span(each)[0], span(syntax.default_of(each) or each)[1]) for each in parameters]
     lists = [(file, spans, [each.arg in unused for each in parameters])]
     for call, given in calls.items():
-        places = sorted([*call.args, *call.keywords], key=span)
+        places = syntax.written_arguments(call)
         values = (each.value if isinstance(each, ast.keyword) else each for each in places)
         goes = [any(value is given.get(name) for name in unused) for value in values]
         lists.append((file_of(call), list(map(span, places)), goes))

@@ -126,7 +126,7 @@ def _has_comment(statement: ast.stmt) -> bool:
 def join_shortened_lists(review: Review, file: SourceFile) -> Changes:
     """Put on one line the arguments or parameters of a helper that now takes fewer."""
     datasets = {name for name, role in review.project.temporaries.items() if role == "dataset"}
-    lists = [sorted([*call.args, *call.keywords], key=span) for call in file.calls]
+    lists = [syntax.written_arguments(call) for call in file.calls]
     lists += [list(each.args.args) for each in file.nodes(ast.FunctionDef)]
     for items in lists:
         if len(items) < 2 or datasets.isdisjoint(map(syntax.name_of, items)):
@@ -167,7 +167,7 @@ def wrap_long_lines(review: Review, file: SourceFile) -> Changes:
         if not isinstance(call, ast.Call) or not syntax.all_arguments(call):
             continue
         if review.is_new(statement) and syntax.owns_its_lines(statement):
-            given = sorted([*call.args, *call.keywords], key=span)
+            given = syntax.written_arguments(call)
             opening = file.find("(", span(call.func)[1]) + 1
             is_plain = (opening, span(call)[1] - 1) == (span(given[0])[0], span(given[-1])[1])
             if is_plain and not _has_comment(statement) and not _is_bare_generator(call):
